@@ -1,0 +1,66 @@
+//! Files that users keep: written whole or not at all, and read with their format version checked.
+
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result, refuse};
+
+/// The `format_version` of runs, winners and models.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// Replaces `path` with what `write` produces, or leaves it as it was.
+pub fn write_whole(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
+    let attempt = || {
+        let folder = path.parent().unwrap_or(Path::new("."));
+        // `File::create_new` gives the user's usual permissions; a plain temporary file is private.
+        let draft = tempfile::Builder::new().make_in(folder, |p| std::fs::File::create_new(p))?;
+        let mut out = BufWriter::new(draft.as_file());
+        write(&mut out)?;
+        out.into_inner()?.sync_all()?;
+        draft.persist(path)?;
+        Ok(())
+    };
+    attempt().map_err(Error::io(format!("cannot write {}", path.display())))
+}
+
+pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    write_whole(path, |out| {
+        serde_json::to_writer_pretty(&mut *out, value)?;
+        writeln!(out)
+    })
+}
+
+/// Reads a file that the user named; `what` is a noun such as "model".
+pub fn read(path: &Path, what: &str) -> Result<Vec<u8>> {
+    std::fs::read(path)
+        .map_err(|e| Error::input(format!("cannot read the {what} {}: {e}", path.display())))
+}
+
+/// Reads a JSON file that has a `format_version` at its top level.
+pub fn read_json<T: DeserializeOwned>(path: &Path, what: &str) -> Result<T> {
+    parse_json(&read(path, what)?, what)
+        .map_err(|e| Error::input(format!("{}: {e}", path.display())))
+}
+
+/// Parses JSON that has a `format_version` at its top level.
+pub fn parse_json<T: DeserializeOwned>(json: &[u8], what: &str) -> Result<T> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        format_version: u32,
+    }
+    let damaged = |e| Error::input(format!("not a ccf-search {what}, or a damaged one: {e}"));
+    let Versioned { format_version } = serde_json::from_slice(json).map_err(damaged)?;
+    if format_version != FORMAT_VERSION {
+        refuse!(
+            "this {what} has format version {format_version}, and this program reads version \
+             {FORMAT_VERSION}; upgrade ccf-search"
+        );
+    }
+    serde_json::from_slice(json).map_err(damaged)
+}

@@ -1,0 +1,12 @@
+//! Finds better category choice functions for Fuzzy ART.
+
+mod error;
+pub mod expr;
+pub mod files;
+mod halt;
+pub mod random;
+pub mod stats;
+pub mod table;
+
+pub use error::{Error, Result};
+pub use halt::Halt;

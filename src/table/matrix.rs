@@ -1,0 +1,77 @@
+//! Rows of numbers, as the network takes them.
+
+/// Rounds to a multiple of 2^-36. On that grid every L1 norm is exact in any order of summation.
+#[inline(always)]
+pub fn snap(value: f64) -> f64 {
+    (value + SNAP) - SNAP
+}
+
+/// Adding this leaves 36 bits after the binary point.
+pub const SNAP: f64 = 65536.0;
+
+/// A dense row-major matrix with at least one column.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Matrix {
+    width: usize,
+    /// The rows, then [`Self::SPARE`] zeros.
+    values: Vec<f64>,
+}
+
+impl Matrix {
+    /// Values after the last row, so that whole SIMD vectors can be loaded from any row.
+    pub const SPARE: usize = 8;
+
+    pub fn zeros(rows: usize, width: usize) -> Self {
+        assert!(width > 0, "a matrix needs a column");
+        Self { width, values: vec![0.0; rows * width + Self::SPARE] }
+    }
+
+    pub fn from_fn(rows: usize, width: usize, mut cell: impl FnMut(usize, usize) -> f64) -> Self {
+        let mut matrix = Self::zeros(rows, width);
+        for (index, value) in matrix.values_mut().iter_mut().enumerate() {
+            *value = cell(index / width, index % width);
+        }
+        matrix
+    }
+
+    pub fn rows(&self) -> usize {
+        (self.values.len() - Self::SPARE) / self.width
+    }
+
+    #[inline(always)]
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    #[inline(always)]
+    pub fn row(&self, row: usize) -> &[f64] {
+        &self.values[row * self.width..][..self.width]
+    }
+
+    /// The row and whatever follows it, up to a multiple of [`Self::SPARE`] values.
+    #[inline(always)]
+    pub fn padded_row(&self, row: usize) -> &[f64] {
+        &self.values[row * self.width..][..self.width.next_multiple_of(Self::SPARE)]
+    }
+
+    pub fn values(&self) -> &[f64] {
+        &self.values[..self.values.len() - Self::SPARE]
+    }
+
+    pub fn values_mut(&mut self) -> &mut [f64] {
+        let end = self.values.len() - Self::SPARE;
+        &mut self.values[..end]
+    }
+
+    pub fn iter(&self) -> std::slice::ChunksExact<'_, f64> {
+        self.values().chunks_exact(self.width)
+    }
+
+    pub fn select(&self, rows: &[usize]) -> Self {
+        let mut chosen = Self::zeros(rows.len(), self.width);
+        for (target, &row) in chosen.values_mut().chunks_exact_mut(self.width).zip(rows) {
+            target.copy_from_slice(self.row(row));
+        }
+        chosen
+    }
+}
