@@ -1,4 +1,5 @@
 //! All integration tests, in one binary so that they link once.
 
 mod ari;
+mod significance;
 mod support;
