@@ -1,5 +1,11 @@
 //! The language of choice functions.
 
+mod json;
+mod notation;
+mod parse;
+mod pointer;
+mod print;
 mod tree;
 
-pub use tree::{Expr, MAX_DEPTH, MAX_NODES, Node, Type};
+pub use json::TreeNode;
+pub use tree::{Expr, MAX_DEPTH, MAX_NODES, Node, Type, depth, fold, subtree};

@@ -1,11 +1,19 @@
 //! The strongly typed tree, stored flat in prefix order.
 
+use std::hash::{Hash, Hasher};
+use std::mem::{Discriminant, discriminant};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use crate::{Result, refuse};
 
 pub const MAX_NODES: usize = 10_000;
+/// The most nodes on a path from the root to a terminal, both included.
 pub const MAX_DEPTH: usize = 256;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
 pub enum Type {
     Scalar,
     /// Complement-coded, of length `2d`.
@@ -14,7 +22,8 @@ pub enum Type {
     Point,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// A symbol. Literals are equal if their bits are, so 0 differs from -0.
+#[derive(Clone, Copy, Debug)]
 pub enum Node {
     /// `A`, the complement-coded row.
     Input,
@@ -74,10 +83,56 @@ impl Node {
     pub fn arguments(self) -> &'static [Type] {
         self.signature().1
     }
+
+    fn identity(self) -> (Discriminant<Self>, u64) {
+        (discriminant(&self), if let Self::Number(value) = self { value.to_bits() } else { 0 })
+    }
+}
+
+impl PartialEq for Node {
+    fn eq(&self, other: &Self) -> bool {
+        self.identity() == other.identity()
+    }
+}
+
+impl Eq for Node {}
+
+impl Hash for Node {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.identity().hash(state);
+    }
+}
+
+/// The subtree whose root is the first of these nodes, which are in prefix order.
+pub fn subtree(nodes: &[Node]) -> &[Node] {
+    let (mut length, mut open) = (0, 1);
+    while open > 0 {
+        open = open + nodes[length].arguments().len() - 1;
+        length += 1;
+    }
+    &nodes[..length]
+}
+
+/// The most nodes on a path down a complete tree: 1 for a terminal.
+pub fn depth(nodes: &[Node]) -> usize {
+    fold(nodes, |_, depths| 1 + depths.iter().max().unwrap_or(&0))
+}
+
+/// Combines each node of a complete tree with the results of its arguments, last node first.
+pub fn fold<T>(nodes: &[Node], mut combine: impl FnMut(Node, &mut [T]) -> T) -> T {
+    let mut results = Vec::with_capacity(16);
+    for &node in nodes.iter().rev() {
+        let first = results.len() - node.arguments().len();
+        results[first..].reverse();
+        let result = combine(node, &mut results[first..]);
+        results.truncate(first);
+        results.push(result);
+    }
+    results.pop().expect("a tree has a root")
 }
 
 /// A choice function: a complete, well-typed scalar expression within the limits.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Expr {
     nodes: Vec<Node>,
 }
@@ -111,6 +166,14 @@ impl Expr {
     pub fn weber() -> Self {
         use Node::*;
         Self { nodes: vec![Div, Norm, And, Input, Weights, Add, Alpha, Norm, Weights] }
+    }
+
+    /// Choice by difference, `norm(and(A, w_j)) + (1 - alpha) * (norm(A) - norm(w_j))`.
+    pub fn difference() -> Self {
+        use Node::*;
+        let overlap = [Add, Norm, And, Input, Weights];
+        let penalty = [Mul, Sub, Number(1.0), Alpha, Sub, Norm, Input, Norm, Weights];
+        Self { nodes: overlap.into_iter().chain(penalty).collect() }
     }
 
     /// The nodes in prefix order.
