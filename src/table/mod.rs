@@ -1,5 +1,115 @@
 //! Users' tables: reading them, and scaling them for the network.
 
+mod column;
+mod fingerprint;
 mod matrix;
+mod read;
+mod scaler;
+mod store;
 
+use rustc_hash::FxHashSet;
+
+pub use column::{Column, Label, Values};
+pub use fingerprint::Fingerprint;
 pub use matrix::{Matrix, SNAP, snap};
+pub use read::{LabelNeed, ReadOptions, Reading, read};
+pub use scaler::{Feature, Scaled, Scaler};
+
+use crate::{Result, refuse};
+
+/// The most features, after encoding text. Up to here, every norm is exact.
+pub const MAX_FEATURES: usize = 65_536;
+/// The most cells, before and after encoding text.
+pub const MAX_CELLS: usize = 200_000_000;
+
+/// The tables that are compiled in, as CSV.
+pub const BUILTINS: [(&str, &str); 3] = [
+    ("iris", include_str!("../../datasets/iris.csv")),
+    ("wine", include_str!("../../datasets/wine.csv")),
+    ("glass", include_str!("../../datasets/glass.csv")),
+];
+
+/// Rows in their own units, stored by column.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Table {
+    /// A built-in table's name, or the file's stem.
+    pub name: String,
+    /// Constant columns are among them: it is the [`Scaler`] that leaves those out.
+    pub features: Vec<Column>,
+    pub label: Option<Label>,
+    /// Each row's fold, from 0, where the table brings its own.
+    pub folds: Option<Vec<u32>>,
+}
+
+impl Table {
+    /// Refuses an empty table, ragged columns, repeated names, infinities and what is past a limit.
+    pub fn new(
+        name: impl Into<String>,
+        features: Vec<Column>,
+        label: Option<Label>,
+    ) -> Result<Self> {
+        let table = Self { name: name.into(), features, label, folds: None };
+        table.check()?;
+        Ok(table)
+    }
+
+    pub fn builtin(name: &str) -> Option<Self> {
+        BUILTINS.iter().find(|(known, _)| *known == name)?;
+        Some(read(name, &ReadOptions::default()).expect("the built-in tables are valid").0)
+    }
+
+    pub fn rows(&self) -> usize {
+        self.features.first().map_or(0, |column| column.values.len())
+    }
+
+    /// The given rows, in the given order. Classes and text values keep their numbers.
+    pub fn select(&self, rows: &[usize]) -> Self {
+        Self {
+            name: self.name.clone(),
+            features: self.features.iter().map(|column| column.select(rows)).collect(),
+            label: self.label.as_ref().map(|label| label.select(rows)),
+            folds: self.folds.as_ref().map(|folds| column::pick(folds, rows)),
+        }
+    }
+
+    /// The rows that have a class: none, without a label column.
+    pub fn labelled_rows(&self) -> Vec<usize> {
+        let codes = self.label.as_ref().map_or(&[][..], |label| &label.codes);
+        (0..codes.len()).filter(|&row| codes[row] != Label::MISSING).collect()
+    }
+
+    fn check(&self) -> Result<()> {
+        let rows = self.rows();
+        if self.features.is_empty() {
+            refuse!("the table has no feature column");
+        }
+        if rows == 0 {
+            refuse!("the table has no rows");
+        }
+        check_size(rows, self.features.len())?;
+        let mut names = FxHashSet::default();
+        for column in &self.features {
+            column.check(rows)?;
+            if !names.insert(&column.name) {
+                refuse!("two columns are named {:?}; rename one", column.name);
+            }
+        }
+        if self.folds.as_ref().is_some_and(|folds| folds.len() != rows) {
+            refuse!("the folds do not match the table's {rows} rows");
+        }
+        self.label.as_ref().map_or(Ok(()), |label| label.check(rows))
+    }
+}
+
+fn check_size(rows: usize, features: usize) -> Result<()> {
+    if features > MAX_FEATURES {
+        refuse!("the table has {features} features, and the limit is 65,536; use fewer columns");
+    }
+    if rows.saturating_mul(features) > MAX_CELLS {
+        refuse!(
+            "{rows} rows of {features} features are past the limit of 200 million cells; \
+             use fewer rows or columns"
+        );
+    }
+    Ok(())
+}

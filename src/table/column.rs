@@ -1,0 +1,198 @@
+//! Feature columns and the label.
+
+use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::{Result, refuse};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Column {
+    pub name: String,
+    pub values: Values,
+}
+
+#[derive(Clone, Debug)]
+pub enum Values {
+    /// NaN is a gap.
+    Numbers(Vec<f64>),
+    /// Each row's position in `names`.
+    Text { codes: Vec<u32>, names: Vec<String> },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Label {
+    pub column: String,
+    pub classes: Vec<String>,
+    /// Each row's position in `classes`, or [`Self::MISSING`].
+    pub codes: Vec<u32>,
+}
+
+impl Column {
+    pub fn numbers(name: impl Into<String>, numbers: Vec<f64>) -> Self {
+        Self { name: name.into(), values: Values::Numbers(numbers) }
+    }
+
+    /// A gap should be given as [`Values::GAP`], as files' gaps are.
+    pub fn text(name: impl Into<String>, cells: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        let (names, codes) = number_in_order(cells.into_iter().map(Some));
+        Self { name: name.into(), values: Values::Text { codes, names } }
+    }
+
+    pub(super) fn select(&self, rows: &[usize]) -> Self {
+        let values = match &self.values {
+            Values::Numbers(numbers) => Values::Numbers(pick(numbers, rows)),
+            Values::Text { codes, names } => {
+                Values::Text { codes: pick(codes, rows), names: names.clone() }
+            }
+        };
+        Self { name: self.name.clone(), values }
+    }
+
+    pub(super) fn check(&self, rows: usize) -> Result<()> {
+        let Self { name, values } = self;
+        if values.len() != rows {
+            refuse!("column {name:?} has {} rows, and the first column has {rows}", values.len());
+        }
+        match values {
+            Values::Numbers(numbers) => {
+                if let Some(row) = numbers.iter().position(|number| number.is_infinite()) {
+                    refuse!("column {name:?} has an infinity in row {row}, counting from 0");
+                }
+            }
+            Values::Text { codes, names } => {
+                if codes.iter().any(|&code| code as usize >= names.len()) {
+                    refuse!("column {name:?} has a code that stands for no text");
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Values {
+    /// The value that stands for a gap in a text column.
+    pub const GAP: &str = "?";
+
+    pub(super) fn len(&self) -> usize {
+        match self {
+            Self::Numbers(numbers) => numbers.len(),
+            Self::Text { codes, .. } => codes.len(),
+        }
+    }
+
+    /// Whether there is at most one value, gaps in numbers aside.
+    pub fn is_constant(&self) -> bool {
+        fn all_equal<T: PartialEq>(mut values: impl Iterator<Item = T>) -> bool {
+            values.next().is_none_or(|first| values.all(|value| value == first))
+        }
+        match self {
+            Self::Numbers(numbers) => all_equal(numbers.iter().filter(|number| !number.is_nan())),
+            Self::Text { codes, .. } => all_equal(codes.iter()),
+        }
+    }
+
+    /// Gives each row as 64 bits that depend on its content alone.
+    pub(super) fn for_each_key(&self, mut visit: impl FnMut(usize, u64)) {
+        match self {
+            Self::Numbers(numbers) => {
+                for (row, &number) in numbers.iter().enumerate() {
+                    // Adding 0 turns -0 into 0.
+                    visit(row, if number.is_nan() { u64::MAX } else { (number + 0.0).to_bits() });
+                }
+            }
+            Self::Text { codes, names } => {
+                let keys: Vec<u64> = names.iter().map(|name| xxh3_64(name.as_bytes())).collect();
+                codes.iter().enumerate().for_each(|(row, &code)| visit(row, keys[code as usize]));
+            }
+        }
+    }
+}
+
+/// A gap equals a gap, so that a table equals its copy.
+impl PartialEq for Values {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Numbers(a), Self::Numbers(b)) => {
+                a.len() == b.len()
+                    && a.iter().zip(b).all(|(a, b)| a == b || (a.is_nan() && b.is_nan()))
+            }
+            (Self::Text { codes, names }, Self::Text { codes: others, names: other_names }) => {
+                codes == others && names == other_names
+            }
+            _ => false,
+        }
+    }
+}
+
+impl Label {
+    /// The code of a row without a class.
+    pub const MISSING: u32 = u32::MAX;
+
+    /// `None` is an unlabelled row. Classes are numbered in sorted order, numbers by their value.
+    pub fn from_names<S: AsRef<str>>(
+        column: impl Into<String>,
+        cells: impl IntoIterator<Item = Option<S>>,
+    ) -> Self {
+        let (classes, codes) = number_in_order(cells);
+        Self { column: column.into(), classes, codes }
+    }
+
+    /// The rows of each class.
+    pub fn counts(&self) -> Vec<usize> {
+        let mut counts = vec![0; self.classes.len()];
+        for &code in self.codes.iter().filter(|&&code| code != Self::MISSING) {
+            counts[code as usize] += 1;
+        }
+        counts
+    }
+
+    pub(super) fn select(&self, rows: &[usize]) -> Self {
+        let codes = pick(&self.codes, rows);
+        Self { column: self.column.clone(), classes: self.classes.clone(), codes }
+    }
+
+    pub(super) fn check(&self, rows: usize) -> Result<()> {
+        if self.codes.len() != rows {
+            refuse!("there are {} labels for {rows} rows", self.codes.len());
+        }
+        let known = |&code: &u32| code == Self::MISSING || (code as usize) < self.classes.len();
+        if !self.codes.iter().all(known) {
+            refuse!("the label {:?} has a code that stands for no class", self.column);
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn pick<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {
+    rows.iter().map(|&row| values[row]).collect()
+}
+
+/// The distinct texts in sorted order, and each cell's position among them.
+pub(super) fn number_in_order<S: AsRef<str>>(
+    cells: impl IntoIterator<Item = Option<S>>,
+) -> (Vec<String>, Vec<u32>) {
+    let mut seen = FxHashMap::<String, u32>::default();
+    let mut code_of = |text: &str| {
+        seen.get(text).copied().unwrap_or_else(|| {
+            let code = seen.len() as u32;
+            seen.insert(text.to_owned(), code);
+            code
+        })
+    };
+    let mut codes: Vec<u32> = (cells.into_iter())
+        .map(|cell| cell.map_or(Label::MISSING, |text| code_of(text.as_ref())))
+        .collect();
+
+    let mut sorted: Vec<(f64, String, u32)> = (seen.into_iter())
+        .map(|(text, code)| (text.parse().unwrap_or(f64::INFINITY), text, code))
+        .collect();
+    sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then_with(|| a.1.cmp(&b.1)));
+    let mut ranks = vec![0; sorted.len()];
+    for (rank, (_, _, code)) in (0..).zip(&sorted) {
+        ranks[*code as usize] = rank;
+    }
+    for code in codes.iter_mut().filter(|code| **code != Label::MISSING) {
+        *code = ranks[*code as usize];
+    }
+    (sorted.into_iter().map(|(_, text, _)| text).collect(), codes)
+}

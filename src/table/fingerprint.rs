@@ -1,0 +1,152 @@
+//! Telling whether a table holds rows that were trained on, from a small sample of row hashes.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use super::{Table, Values};
+
+/// Distinct rows in a sample.
+const SAMPLE: usize = 256;
+/// The log likelihood ratio past which shared rows are not put down to chance.
+const EVIDENCE: f64 = 12.0;
+/// The share of rows, beyond those expected by chance, that counts as reuse.
+const SHARE: f64 = 0.1;
+
+/// The rows with the lowest hashes. Any table that has one of those rows ranks it as low, so two
+/// samples can be compared whatever the tables' sizes and orders.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Fingerprint {
+    /// The columns that were hashed: the features that are not constant.
+    columns: Vec<String>,
+    /// Hexadecimal hashes between spaces. `*N` follows one that N rows have.
+    #[schemars(with = "String")]
+    rows: Sample,
+}
+
+/// How many rows have each hash.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+struct Sample(BTreeMap<u64, u32>);
+
+impl Fingerprint {
+    pub fn of(table: &Table) -> Self {
+        let varying = table.features.iter().filter(|column| !column.values.is_constant());
+        let columns = varying.map(|column| column.name.clone()).collect();
+        Self { columns, rows: Sample::default() }.including(table)
+    }
+
+    /// The fingerprint of the rows so far together with those of `table`.
+    #[must_use]
+    pub fn including(mut self, table: &Table) -> Self {
+        for (hash, count) in Sample::lowest(self.hashes(table)).0 {
+            // Rows that are shown again are not more common for it.
+            let known = self.rows.0.entry(hash).or_default();
+            *known = count.max(*known);
+        }
+        while self.rows.0.len() > SAMPLE {
+            self.rows.0.pop_last();
+        }
+        self
+    }
+
+    /// Whether `table` shares more rows with the fingerprinted one than chance explains.
+    pub fn is_reused_by(&self, table: &Table) -> bool {
+        let old = &self.rows;
+        let ceiling = old.0.keys().nth(SAMPLE - 1).copied().unwrap_or(u64::MAX);
+        let mut new = Sample::default();
+        for hash in self.hashes(table).into_iter().filter(|&hash| hash <= ceiling) {
+            *new.0.entry(hash).or_default() += 1;
+        }
+        !new.0.is_empty() && (new == *old || new.draws_on(old) || old.draws_on(&new))
+    }
+
+    /// Each row's hash. Columns are matched by name, else by position, else there are no hashes.
+    fn hashes(&self, table: &Table) -> Vec<u64> {
+        let all = || table.features.iter();
+        let by_name: FxHashMap<_, _> = all().map(|c| (&c.name, &c.values)).collect();
+        let named: Option<Vec<&Values>> =
+            self.columns.iter().map(|name| by_name.get(name).copied()).collect();
+        let columns = named.unwrap_or_else(|| {
+            let keep_all = all().len() == self.columns.len();
+            all().map(|c| &c.values).filter(|values| keep_all || !values.is_constant()).collect()
+        });
+        if columns.is_empty() || columns.len() != self.columns.len() {
+            return Vec::new();
+        }
+        let mut hashes = vec![0u64; table.rows()];
+        for (name, values) in self.columns.iter().zip(columns) {
+            let seed = xxh3_64(name.as_bytes());
+            values.for_each_key(|row, key| {
+                // A trip through a spreadsheet or pandas can change a number's last digits.
+                let rounded = key.wrapping_add(1 << 19) >> 20;
+                hashes[row] ^= xxh3_64_with_seed(&rounded.to_le_bytes(), seed) >> 16;
+            });
+        }
+        hashes
+    }
+}
+
+impl Sample {
+    fn lowest(hashes: Vec<u64>) -> Self {
+        let (mut counts, mut ceiling) = (BTreeMap::new(), u64::MAX);
+        for hash in hashes {
+            if hash < ceiling {
+                *counts.entry(hash).or_default() += 1;
+                if counts.len() > SAMPLE {
+                    ceiling = counts.pop_last().map_or(ceiling, |(highest, _)| highest);
+                }
+            }
+        }
+        Self(counts)
+    }
+
+    fn rows_where(&self, wanted: impl Fn(u64, u32) -> bool) -> f64 {
+        let chosen = self.0.iter().filter(|&(&hash, &count)| wanted(hash, count));
+        chosen.map(|(_, &count)| f64::from(count)).sum()
+    }
+
+    /// A fresh row coincides with one of `source` about as often as the rows of `source` coincide
+    /// with each other (Good and Turing). This tests whether ours do so clearly more often.
+    fn draws_on(&self, source: &Self) -> bool {
+        let (ours, theirs) = (self.rows_where(|_, _| true), source.rows_where(|_, _| true));
+        let shared = self.rows_where(|hash, _| source.0.contains_key(&hash));
+        let repeated = source.rows_where(|_, count| count > 1);
+        let chance = repeated / theirs;
+        let evidence = log_likelihood(shared, ours) + log_likelihood(repeated, theirs)
+            - log_likelihood(shared + repeated, ours + theirs);
+        shared / ours - chance > SHARE * (1.0 - chance) && evidence > EVIDENCE
+    }
+}
+
+/// Of `hits` in `tries`, at the rate that fits them best.
+fn log_likelihood(hits: f64, tries: f64) -> f64 {
+    let term = |count: f64| if count > 0.0 { count * libm::log(count / tries) } else { 0.0 };
+    term(hits) + term(tries - hits)
+}
+
+impl From<Sample> for String {
+    fn from(sample: Sample) -> Self {
+        let entry = |(hash, count): (u64, u32)| match count {
+            1 => format!("{hash:x}"),
+            _ => format!("{hash:x}*{count}"),
+        };
+        sample.0.into_iter().map(entry).collect::<Vec<_>>().join(" ")
+    }
+}
+
+impl TryFrom<String> for Sample {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let entry = |entry: &str| {
+            let (hash, count) = entry.split_once('*').unwrap_or((entry, "1"));
+            Some((u64::from_str_radix(hash, 16).ok()?, count.parse().ok()?))
+        };
+        let counts: Option<_> = text.split_whitespace().map(entry).collect();
+        counts.map(Self).ok_or("the fingerprint is not a list of row hashes")
+    }
+}
