@@ -5,6 +5,7 @@ pub mod expr;
 pub mod files;
 mod halt;
 pub mod random;
+pub mod search;
 pub mod stats;
 pub mod table;
 

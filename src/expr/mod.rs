@@ -1,5 +1,7 @@
 //! The language of choice functions.
 
+mod draft;
+mod grammar;
 mod json;
 mod notation;
 mod parse;
@@ -7,5 +9,7 @@ mod pointer;
 mod print;
 mod tree;
 
+pub use draft::{Draft, Growth};
+pub use grammar::Grammar;
 pub use json::TreeNode;
 pub use tree::{Expr, MAX_DEPTH, MAX_NODES, Node, Type, depth, fold, subtree};

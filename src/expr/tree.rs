@@ -22,6 +22,10 @@ pub enum Type {
     Point,
 }
 
+impl Type {
+    pub const ALL: [Self; 3] = [Self::Scalar, Self::Vector, Self::Point];
+}
+
 /// A symbol. Literals are equal if their bits are, so 0 differs from -0.
 #[derive(Clone, Copy, Debug)]
 pub enum Node {
@@ -143,7 +147,8 @@ impl Expr {
         if nodes.len() > MAX_NODES {
             refuse!("the expression has more than {MAX_NODES} nodes");
         }
-        let mut open = vec![(Type::Scalar, 1)];
+        let mut open = Vec::with_capacity(32);
+        open.push((Type::Scalar, 1));
         for &node in &nodes {
             let Some((_, depth)) = open.pop().filter(|&(wanted, _)| wanted == node.result()) else {
                 refuse!("the expression is not well typed");
@@ -183,5 +188,21 @@ impl Expr {
 
     pub fn size(&self) -> usize {
         self.nodes.len()
+    }
+
+    /// The most edges on a path down from the root: 0 for a terminal.
+    pub fn height(&self) -> usize {
+        depth(&self.nodes) - 1
+    }
+
+    /// The subtree whose root is node number `root`.
+    pub fn subtree(&self, root: usize) -> &[Node] {
+        subtree(&self.nodes[root..])
+    }
+
+    /// A copy with another subtree at node number `root`, if that is well typed and within the limits.
+    pub fn replaced(&self, root: usize, replacement: &[Node]) -> Result<Self> {
+        let end = root + self.subtree(root).len();
+        Self::new([&self.nodes[..root], replacement, &self.nodes[end..]].concat())
     }
 }

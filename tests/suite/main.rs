@@ -1,6 +1,8 @@
 //! All integration tests, in one binary so that they link once.
 
 mod ari;
+mod grammar;
 mod notation;
+mod searches;
 mod significance;
 mod support;

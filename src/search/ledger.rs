@@ -1,0 +1,75 @@
+//! The one place that counts candidates against the budget and keeps the best.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::expr::Expr;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Candidate {
+    pub expr: Expr,
+    pub fitness: f64,
+}
+
+/// What a search found.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Outcome {
+    /// The fittest candidate; among equals the smallest, then the earliest. `None` if none was scored.
+    pub best: Option<Candidate>,
+    pub evaluations: usize,
+    /// Each rise of the best fitness, with the number of its evaluation, counted from 1.
+    pub improvements: Vec<(usize, f64)>,
+    /// The fittest candidate of each size seen, smallest first.
+    pub by_size: Vec<Candidate>,
+}
+
+pub struct Ledger<'a> {
+    budget: usize,
+    observer: &'a mut (dyn FnMut(&Expr, f64) + Send),
+    evaluations: usize,
+    improvements: Vec<(usize, f64)>,
+    by_size: BTreeMap<usize, Candidate>,
+}
+
+impl<'a> Ledger<'a> {
+    /// The observer sees every counted candidate, in order. Searches call it under a lock, so it
+    /// should be quick and must not start parallel work.
+    pub fn new(budget: usize, observer: &'a mut (dyn FnMut(&Expr, f64) + Send)) -> Self {
+        Self {
+            budget,
+            observer,
+            evaluations: 0,
+            improvements: Vec::new(),
+            by_size: BTreeMap::new(),
+        }
+    }
+
+    pub fn remaining(&self) -> usize {
+        self.budget - self.evaluations
+    }
+
+    /// Counts a candidate, or ignores it if the budget is spent.
+    pub fn record(&mut self, expr: &Expr, fitness: f64) {
+        if self.remaining() == 0 {
+            return;
+        }
+        self.evaluations += 1;
+        (self.observer)(expr, fitness);
+        if self.improvements.last().is_none_or(|&(_, best)| fitness > best) {
+            self.improvements.push((self.evaluations, fitness));
+        }
+        if self.by_size.get(&expr.size()).is_none_or(|best| fitness > best.fitness) {
+            self.by_size.insert(expr.size(), Candidate { expr: expr.clone(), fitness });
+        }
+    }
+
+    pub fn finish(self) -> Outcome {
+        let by_size: Vec<Candidate> = self.by_size.into_values().collect();
+        let best = by_size
+            .iter()
+            .reduce(|best, next| if next.fitness > best.fitness { next } else { best })
+            .cloned();
+        Outcome { best, evaluations: self.evaluations, improvements: self.improvements, by_size }
+    }
+}

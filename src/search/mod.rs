@@ -1,0 +1,20 @@
+//! Searches over expressions. They see a grammar and a fitness function, never a network.
+
+mod gp;
+mod ledger;
+mod nmcs;
+mod ordered;
+mod variation;
+
+pub use gp::Gp;
+pub use ledger::{Candidate, Ledger, Outcome};
+pub use nmcs::Nmcs;
+
+use crate::expr::Expr;
+use crate::random::Seed;
+
+/// Scores a candidate: higher is better, and never NaN. The seed is unique to the candidate's
+/// position in the search. `None` ends the search, and that candidate is not counted.
+///
+/// A search on several threads may score a few candidates that then fall beyond its budget.
+pub type Fitness<'a> = dyn Fn(&Expr, Seed) -> Option<f64> + Sync + 'a;
