@@ -1,6 +1,7 @@
 //! All integration tests, in one binary so that they link once.
 
 mod ari;
+mod bounds;
 mod grammar;
 mod notation;
 mod searches;
