@@ -4,6 +4,7 @@ mod error;
 pub mod expr;
 pub mod files;
 mod halt;
+pub mod margins;
 pub mod random;
 pub mod search;
 pub mod stats;

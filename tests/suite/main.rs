@@ -3,6 +3,7 @@
 mod ari;
 mod bounds;
 mod grammar;
+mod margins;
 mod notation;
 mod searches;
 mod significance;

@@ -1,0 +1,133 @@
+//! A soft-margin linear SVM, solved by the Rust port of LIBSVM.
+
+use libsvm_rs::train::svm_train;
+use libsvm_rs::{KernelType, SvmNode, SvmParameter, SvmProblem};
+use rand::seq::SliceRandom;
+use serde::Serialize;
+
+use super::hyperplane::{Hyperplane, dot, sign};
+use crate::random::Seed;
+use crate::table::Matrix;
+use crate::{Error, Halt, Result, refuse};
+
+/// The solver's time is at least quadratic in the rows, so it sees no more than this many.
+const MOST_ROWS: usize = 4000;
+/// Nor more than keep rows² × features under this, which binds from 250 features up.
+const MOST_PRODUCTS: usize = 4_000_000_000;
+const COSTS: [f64; 5] = [1.0, 10.0, 100.0, 1000.0, 10_000.0];
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Svm {
+    #[serde(flatten)]
+    pub plane: Hyperplane,
+    /// `C`, the price of a row inside the margin.
+    pub cost: f64,
+    /// If this is fewer than the rows given, they were a seeded sample, and users should be told.
+    pub trained_on_rows: usize,
+    pub support_vectors: usize,
+}
+
+impl Svm {
+    /// `C` starts at 1 and grows tenfold, up to 10,000, until the rows are separated. From 100 up,
+    /// it also stops growing once a step takes less than a tenth off the hinge loss.
+    pub fn train(rows: &Matrix, positive: &[bool], seed: Seed, halt: &Halt) -> Result<Self> {
+        assert_eq!(rows.rows(), positive.len(), "each row has a class");
+        if !positive.contains(&true) || !positive.contains(&false) {
+            refuse!(
+                "a hyperplane needs training rows of two classes: add rows, or choose another \
+                 class with --positive"
+            );
+        }
+        let sample = Sample::draw(rows, positive, seed);
+        let mut last_loss = f64::INFINITY;
+        let mut solution = None;
+        for cost in COSTS {
+            if halt.is_cancelled() {
+                return Err(Error::Interrupted);
+            }
+            let (weights, support_vectors) = sample.solve(cost, rows.width());
+            let heights = rows
+                .iter()
+                .zip(positive)
+                .map(|(row, &positive)| sign(positive) * (dot(row, &weights) + weights[row.len()]));
+            let (loss, separated) = heights.fold((0.0, true), |(loss, separated), height| {
+                (loss + (1.0 - height).max(0.0), separated && height > 0.0)
+            });
+            solution = Some((weights, cost, support_vectors));
+            // Below 100, a level loss may only mean that a rare class is not yet worth its price.
+            if separated || (cost >= 100.0 && loss > 0.9 * last_loss) {
+                break;
+            }
+            last_loss = loss;
+        }
+        let (weights, cost, support_vectors) = solution.expect("there is a first cost");
+        let plane = Hyperplane::new(weights).unwrap_or_else(|| all_negative(rows.width()));
+        Ok(Self { plane, cost, trained_on_rows: sample.problem.labels.len(), support_vectors })
+    }
+}
+
+/// Where the classes cancel exactly, as in XOR, the SVM's weights and bias are all 0.
+fn all_negative(features: usize) -> Hyperplane {
+    let direction = [vec![0.0; features], vec![-1.0]].concat();
+    Hyperplane::new(direction).expect("the bias gives it a length")
+}
+
+struct Sample {
+    problem: SvmProblem,
+    /// Per class, the factor on `C` that undoes its over- or undersampling.
+    weights: Vec<(i32, f64)>,
+}
+
+impl Sample {
+    /// Stratified, except that a rare class keeps up to a tenth of the places.
+    fn draw(rows: &Matrix, positive: &[bool], seed: Seed) -> Self {
+        let total = rows.rows();
+        let size = total.min(MOST_ROWS).min((MOST_PRODUCTS / rows.width()).isqrt());
+        let mut classes = [true, false]
+            .map(|class| (0..total).filter(|&row| positive[row] == class).collect::<Vec<_>>());
+        classes.sort_by_key(Vec::len);
+        let rare = (classes[0].len() * size / total).max(classes[0].len().min(size / 10));
+
+        let mut rng = seed.named("svm sample").rng();
+        let mut problem = SvmProblem { labels: Vec::new(), instances: Vec::new() };
+        let mut weights = Vec::new();
+        for (mut members, kept) in classes.into_iter().zip([rare, size - rare]) {
+            let label = sign(positive[members[0]]);
+            weights.push((label as i32, (members.len() * size) as f64 / (kept * total) as f64));
+            if kept < members.len() {
+                members.shuffle(&mut rng);
+            }
+            for &row in &members[..kept] {
+                let nodes =
+                    (1..).zip(rows.row(row)).map(|(index, &value)| SvmNode { index, value });
+                problem.instances.push(nodes.filter(|node| node.value != 0.0).collect());
+                problem.labels.push(label);
+            }
+        }
+        Self { problem, weights }
+    }
+
+    /// The weights followed by the bias, and the number of support vectors.
+    fn solve(&self, cost: f64, features: usize) -> (Vec<f64>, usize) {
+        let parameters = SvmParameter {
+            kernel_type: KernelType::Linear,
+            c: cost,
+            // A hundredth of the margin. The default, a thousandth, is much slower on noisy rows.
+            eps: 0.01,
+            weight: self.weights.clone(),
+            ..SvmParameter::default()
+        };
+        libsvm_rs::set_quiet(true);
+        let model = svm_train(&self.problem, &parameters);
+        // The model's decision value is positive for whichever class it lists first.
+        let side = f64::from(model.label[0]);
+        let mut weights = vec![0.0; features + 1];
+        for (vector, coefficient) in model.sv.iter().zip(&model.sv_coef[0]) {
+            for node in vector {
+                weights[node.index as usize - 1] += side * coefficient * node.value;
+            }
+        }
+        weights[features] = -side * model.rho[0];
+        (weights, model.sv.len())
+    }
+}
