@@ -1,5 +1,6 @@
 //! Finds better category choice functions for Fuzzy ART.
 
+pub mod art;
 mod error;
 pub mod expr;
 pub mod files;

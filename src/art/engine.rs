@@ -1,0 +1,212 @@
+//! Training and prediction, as callers see them.
+
+use fearless_simd::{Level, dispatch};
+
+use super::program::{Input, Program};
+use super::{Category, Network, Order, Params, Rules, Task, kernel};
+use crate::expr::{Expr, Node};
+use crate::table::Matrix;
+use crate::{Halt, Result};
+
+/// The rows that a network sees.
+#[derive(Clone, Copy, Debug)]
+pub struct Rows<'a> {
+    /// Features as a [`Scaler`](crate::table::Scaler) gives them: in [0, 1], and snapped.
+    pub scaled: &'a Matrix,
+    /// The same rows in the function's coordinates.
+    pub points: &'a Matrix,
+    /// Read only when a classifier trains.
+    pub classes: &'a [u32],
+}
+
+impl<'a> Rows<'a> {
+    /// Rows without classes, whose points are their features.
+    pub fn new(scaled: &'a Matrix) -> Self {
+        Self { scaled, points: scaled, classes: &[] }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Limits {
+    /// The most categories that a network may have.
+    pub categories: usize,
+    pub halt: Halt,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { categories: usize::MAX, halt: Halt::default() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stopped {
+    TooManyCategories,
+    Halted,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Trained {
+    pub network: Network,
+    /// Each row's winner in the last epoch; 0 for a row that the order leaves out.
+    pub labels: Vec<u32>,
+    /// The epochs run, the last included.
+    pub epochs: usize,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Prediction {
+    pub labels: Vec<u32>,
+    /// No category passes vigilance, or the function's own `if_new` would open a new one.
+    pub novel: Vec<bool>,
+}
+
+/// A choice function, compiled for one set of parameters and one number of features.
+#[derive(Clone, Debug)]
+pub struct Engine {
+    pub(super) program: Program,
+    pub(super) params: Params,
+    /// The features that boxes are kept for: all of them, or none.
+    pub(super) features: usize,
+    /// The function gives the uncommitted node an activation of its own.
+    pub(super) has_threshold: bool,
+    level: Level,
+}
+
+impl Engine {
+    /// `params` must have passed [`Params::check`].
+    pub fn new(expr: &Expr, params: &Params, features: usize) -> Self {
+        Self {
+            program: Program::compile(expr, params, features),
+            params: *params,
+            features,
+            has_threshold: expr.nodes().contains(&Node::IfNew),
+            level: Level::new(),
+        }
+    }
+
+    /// Uses one of [`simd_levels`] in place of the best.
+    pub fn with_level(self, level: Level) -> Self {
+        Self { level, ..self }
+    }
+
+    /// For callers that never look at the weights: skips them where they cannot affect a label.
+    pub fn labels_only(self) -> Self {
+        let weights_matter = self.params.rho > 0.0
+            || self.params.task == Task::Classify
+            || self.program.reads(Input::Overlap)
+            || self.program.reads(Input::Norm);
+        if weights_matter { self } else { Self { features: 0, ..self } }
+    }
+
+    pub fn params(&self) -> &Params {
+        &self.params
+    }
+
+    /// Equal for two functions that, at the same parameters, must train the same network.
+    pub fn digest(&self) -> u128 {
+        self.program.digest()
+    }
+
+    /// A network without categories, for points with `dimensions` coordinates.
+    fn empty_network(&self, dimensions: usize) -> Network {
+        Network::new(self.features, if self.program.reads_centroids() { dimensions } else { 0 })
+    }
+
+    /// Rebuilds a stored network, or refuses a damaged one.
+    pub fn restore(&self, categories: &[Category], dimensions: usize) -> Result<Network> {
+        let Network { features, dimensions, .. } = self.empty_network(dimensions);
+        Network::from_categories(features, dimensions, categories)
+    }
+
+    /// Trains one network for each order. They advance side by side, which is faster than one
+    /// after the other, and all stop if one does.
+    pub fn train(
+        &self,
+        rows: Rows,
+        orders: &[Order],
+        limits: &Limits,
+    ) -> Result<Vec<Trained>, Stopped> {
+        let empty = self.empty_network(rows.points.width());
+        self.run(rows, orders.iter().map(|order| (empty.clone(), order)).collect(), limits)
+    }
+
+    /// Goes on training a network, which keeps its category numbers.
+    pub fn train_further(
+        &self,
+        network: Network,
+        rows: Rows,
+        order: &Order,
+        limits: &Limits,
+    ) -> Result<Trained, Stopped> {
+        Ok(self.run(rows, vec![(network, order)], limits)?.remove(0))
+    }
+
+    fn run(
+        &self,
+        rows: Rows,
+        starts: Vec<(Network, &Order)>,
+        limits: &Limits,
+    ) -> Result<Vec<Trained>, Stopped> {
+        dispatch!(self.level, simd => kernel::train(simd, self, rows, starts, limits))
+    }
+
+    /// Gives every row a category of a frozen network, which must have one.
+    pub fn predict(
+        &self,
+        network: &Network,
+        rows: Rows,
+        halt: &Halt,
+    ) -> Result<Prediction, Stopped> {
+        assert!(!network.is_empty(), "a trained network has a category");
+        let count = rows.scaled.rows();
+        let mut prediction = Prediction { labels: vec![0; count], novel: vec![false; count] };
+        let all: Vec<u32> = (0..count as u32).collect();
+        let unmatched = self.answer(network, rows, &all, &mut prediction, halt)?;
+        if !unmatched.is_empty() {
+            self.by_overlap().answer(network, rows, &unmatched, &mut prediction, halt)?;
+            unmatched.iter().for_each(|&row| prediction.novel[row as usize] = true);
+        }
+        Ok(prediction)
+    }
+
+    /// Answers the `chosen` rows that some category passes, and returns the others.
+    fn answer(
+        &self,
+        network: &Network,
+        rows: Rows,
+        chosen: &[u32],
+        prediction: &mut Prediction,
+        halt: &Halt,
+    ) -> Result<Vec<u32>, Stopped> {
+        dispatch!(self.level, simd => kernel::predict(simd, self, network, rows, chosen, prediction, halt))
+    }
+
+    /// The engine whose answer is the category with the highest `|A ∧ w|`.
+    fn by_overlap(&self) -> Self {
+        let overlap = Expr::new(vec![Node::Norm, Node::And, Node::Input, Node::Weights]);
+        let params = Params { rho: 0.0, rules: Rules::Standard, ..self.params };
+        Self::new(&overlap.expect("well typed"), &params, self.features).with_level(self.level)
+    }
+
+    /// The least `|A ∧ w|` that passes vigilance.
+    #[inline(always)]
+    pub(super) fn vigilance(&self) -> f64 {
+        self.params.rho * self.features as f64
+    }
+}
+
+/// The SIMD levels that this processor has, best first.
+pub fn simd_levels() -> Vec<Level> {
+    let best = Level::new();
+    #[cfg(target_arch = "x86_64")]
+    let levels = [
+        best.as_avx512().map(Level::Avx512),
+        best.as_avx2().map(Level::Avx2),
+        best.as_sse4_2().map(Level::Sse4_2),
+        best.as_sse2().map(Level::Sse2),
+    ];
+    #[cfg(not(target_arch = "x86_64"))]
+    let levels = [Some(best)];
+    levels.into_iter().flatten().collect()
+}

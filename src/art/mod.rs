@@ -1,0 +1,18 @@
+//! Fuzzy ART and Fuzzy ARTMAP with any choice function.
+//!
+//! An [`Engine`] is a compiled function with its [`Params`]. It trains [`Network`]s on [`Rows`]
+//! and predicts with them, with the same bits at every SIMD level.
+
+mod coordinates;
+mod engine;
+mod kernel;
+mod network;
+mod order;
+mod params;
+mod program;
+
+pub use coordinates::Coordinates;
+pub use engine::{Engine, Limits, Prediction, Rows, Stopped, Trained, simd_levels};
+pub use network::{Category, Network};
+pub use order::Order;
+pub use params::{Params, Rules, Task};

@@ -1,0 +1,98 @@
+//! The network's parameters.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Result, refuse};
+
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Rules {
+    /// The textbook's.
+    #[default]
+    Standard,
+    /// Those of the published study's code: a zeroing reset, NaN wins, IEEE division, slow commit.
+    Published,
+}
+
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Task {
+    /// Fuzzy ART, scored by the adjusted Rand index.
+    #[default]
+    Cluster,
+    /// Fuzzy ARTMAP, scored by accuracy.
+    Classify,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Params {
+    /// Vigilance ρ, in [0, 1]: a category passes if `|A ∧ w| >= ρ d`.
+    pub rho: f64,
+    /// Choice α, above 0: the `alpha` terminal.
+    pub alpha: f64,
+    /// Learning rate β, in (0, 1].
+    pub beta: f64,
+    /// The most epochs to train for.
+    pub epochs: usize,
+    pub rules: Rules,
+    pub task: Task,
+}
+
+impl Default for Params {
+    /// The textbook's α and β, and no vigilance.
+    fn default() -> Self {
+        let (rules, task) = Default::default();
+        Self { rho: 0.0, alpha: 0.001, beta: 1.0, epochs: 9, rules, task }
+    }
+}
+
+impl Params {
+    pub fn check(&self) -> Result<()> {
+        let Self { rho, alpha, beta, .. } = *self;
+        if !(0.0..=1.0).contains(&rho) {
+            refuse!("--rho must be from 0 to 1, not {rho}");
+        }
+        if !(alpha > 0.0 && alpha.is_finite()) {
+            refuse!("--alpha must be a finite number above 0, not {alpha}");
+        }
+        if !(beta > 0.0 && beta <= 1.0) {
+            refuse!("--beta must be above 0 and at most 1, not {beta}");
+        }
+        if self.epochs == 0 {
+            refuse!("--epochs must be at least 1");
+        }
+        if self.task == Task::Classify && self.rules == Rules::Published {
+            refuse!("--task classify needs --rules standard: the study had no classifier");
+        }
+        Ok(())
+    }
+}
+
+impl Task {
+    /// What scores are measured in.
+    pub fn measure(self) -> &'static str {
+        match self {
+            Self::Cluster => "ARI",
+            Self::Classify => "accuracy",
+        }
+    }
+}
+
+impl fmt::Display for Rules {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl fmt::Display for Task {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
