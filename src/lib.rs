@@ -2,6 +2,7 @@
 
 pub mod art;
 mod error;
+pub mod experiment;
 pub mod expr;
 pub mod files;
 mod halt;

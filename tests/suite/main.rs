@@ -2,10 +2,10 @@
 
 mod ari;
 mod bounds;
-mod grammar;
-mod margins;
 mod engine;
 mod grammar;
+mod grammar;
+mod margins;
 mod naive;
 mod notation;
 mod searches;

@@ -1,0 +1,74 @@
+//! Which rows each trial holds out.
+
+use rand::seq::SliceRandom;
+
+use crate::random::Seed;
+use crate::table::Table;
+use crate::{Result, refuse};
+
+const DEFAULT_FOLDS: usize = 10;
+/// The default number of folds drops until each has this many rows.
+const ENOUGH_ROWS: usize = 10;
+/// ARI means nothing on a smaller fold: one row always scores 1.
+const LEAST_ROWS: usize = 5;
+
+/// The number of folds to use, given what the user asked for.
+pub(super) fn count(asked: Option<usize>, table: &Table, labelled: &[usize]) -> Result<usize> {
+    if asked == Some(0) {
+        return Ok(0);
+    }
+    if let Some(own) = &table.folds {
+        let sizes = crate::stats::sizes(&labelled.iter().map(|&row| own[row]).collect::<Vec<_>>());
+        if sizes.len() < 2 || sizes.iter().any(|&rows| (rows as usize) < LEAST_ROWS) {
+            refuse!(
+                "--fold-column must give at least two folds, each with {LEAST_ROWS} or more \
+                 labelled rows"
+            );
+        }
+        if asked.is_some_and(|asked| asked != sizes.len()) {
+            refuse!("--fold-column gives {} folds, so leave --folds out", sizes.len());
+        }
+        return Ok(sizes.len());
+    }
+    let rows = labelled.len();
+    let folds = asked.unwrap_or((rows / ENOUGH_ROWS).clamp(2, DEFAULT_FOLDS));
+    if folds == 1 {
+        refuse!("--folds 1 would leave no rows to search on; use 2 or more, or 0 for no score");
+    }
+    if rows / folds < LEAST_ROWS {
+        refuse!(
+            "{rows} labelled rows in {folds} folds leave under {LEAST_ROWS} rows a fold, too few \
+             to score; use fewer --folds, or --folds 0 for no score"
+        );
+    }
+    Ok(folds)
+}
+
+/// The labelled rows of each fold, in the table's order.
+pub(super) fn split(
+    table: &Table,
+    labelled: &[usize],
+    folds: usize,
+    seed: Seed,
+) -> Vec<Vec<usize>> {
+    let pick = |values: &[u32]| labelled.iter().map(|&row| values[row]).collect::<Vec<_>>();
+    let fold_of = match (&table.folds, &table.label) {
+        (Some(own), _) => pick(own),
+        (None, label) => stratified(&pick(&label.as_ref().expect("checked").codes), folds, seed),
+    };
+    let mut rows = vec![Vec::new(); folds];
+    labelled.iter().zip(fold_of).for_each(|(&row, fold)| rows[fold as usize].push(row));
+    rows
+}
+
+/// Each row's fold. The folds' sizes differ by at most one, and so do their shares of each class.
+pub fn stratified(classes: &[u32], folds: usize, seed: Seed) -> Vec<u32> {
+    let mut rows: Vec<usize> = (0..classes.len()).collect();
+    rows.shuffle(&mut seed.rng());
+    rows.sort_by_key(|&row| classes[row]);
+    let mut fold_of = vec![0; classes.len()];
+    for (dealt, row) in rows.into_iter().enumerate() {
+        fold_of[row] = (dealt % folds) as u32;
+    }
+    fold_of
+}

@@ -1,0 +1,120 @@
+//! One method on one table: its folds, and the independent searches that make up a run.
+
+mod baselines;
+mod fitness;
+mod folds;
+mod outcome;
+mod sample;
+mod scoring;
+mod settings;
+mod study;
+mod trial;
+mod tuning;
+mod winner;
+
+use std::sync::Mutex;
+
+pub use fitness::Judge;
+pub use folds::stratified;
+pub use outcome::{Baselines, Finale, Outcome, Trial};
+pub use sample::Sample;
+pub use settings::{Ccf, Fixed, Method, Protocol, Settings};
+pub use study::study_parameters;
+pub use trial::Observer;
+pub use tuning::{Tuned, tune};
+pub use winner::{Found, Function, Origin, Space, Winner};
+
+use crate::art::Params;
+use crate::table::{Scaler, Table};
+use crate::{Result, refuse};
+
+/// The most categories that a network may have outside a search, unless the user raises it.
+pub const MAX_CATEGORIES: usize = 100_000;
+
+/// One independent search: a trial, or the final search on all rows, which has no fold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Unit {
+    pub repeat: usize,
+    pub fold: Option<usize>,
+}
+
+/// Settings and a table that have been checked against each other.
+pub struct Experiment {
+    settings: Settings,
+    table: Table,
+    /// The rows that take part.
+    labelled: Vec<usize>,
+    folds: usize,
+    /// The published protocol's parameters, which all units share.
+    shared_params: Mutex<Option<Params>>,
+}
+
+impl Experiment {
+    /// Refuses everything that can be known to fail, so that no long work is lost to it.
+    pub fn new(settings: Settings, table: Table) -> Result<Self> {
+        settings.check()?;
+        let Some(label) = &table.label else {
+            refuse!("a search needs each row's class; name that column with --label");
+        };
+        let labelled = table.labelled_rows();
+        let (rows, classes) = (labelled.len(), label.counts().iter().filter(|&&n| n > 0).count());
+        if classes < 2 {
+            refuse!(
+                "column {:?} has fewer than two classes, so every function would score alike; \
+                 name another with --label",
+                label.column
+            );
+        }
+        if 2 * classes >= rows {
+            refuse!(
+                "column {:?} has {classes} classes in {rows} rows, and a search needs fewer \
+                 classes than half the rows; name another column with --label",
+                label.column
+            );
+        }
+        let folds = folds::count(settings.folds, &table, &labelled)?;
+        let experiment = Self { settings, table, labelled, folds, shared_params: Mutex::default() };
+        experiment.check_columns()?;
+        Ok(experiment)
+    }
+
+    fn check_columns(&self) -> Result<()> {
+        let labelled = self.table.select(&self.labelled);
+        Scaler::fit(&labelled)?;
+        for winner in self.settings.method.earlier_winners() {
+            if let Some(space) = &winner.function.space {
+                space.scaler.apply(&labelled)?;
+            }
+            if self.folds > 0 {
+                winner.check_unseen(&labelled)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub fn table(&self) -> &Table {
+        &self.table
+    }
+
+    /// The folds of each repeat; 0 where there is only the final search.
+    pub fn folds(&self) -> usize {
+        self.folds
+    }
+
+    /// The trials in order, then the final search.
+    pub fn units(&self) -> Vec<Unit> {
+        let trials = (0..self.settings.repeats)
+            .flat_map(|repeat| (0..self.folds).map(move |fold| Unit { repeat, fold: Some(fold) }));
+        trials.chain([Unit { repeat: 0, fold: None }]).collect()
+    }
+
+    /// The table's rows in each fold of a repeat.
+    fn rows_by_fold(&self, repeat: usize) -> Vec<Vec<usize>> {
+        let seed = self.settings.root_seed().named("folds").at(repeat);
+        folds::split(&self.table, &self.labelled, self.folds, seed)
+    }
+}

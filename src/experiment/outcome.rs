@@ -1,0 +1,65 @@
+//! What a unit of an experiment produces.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Found, Winner};
+use crate::expr::Expr;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Outcome {
+    Trial(Trial),
+    Finale(Box<Finale>),
+}
+
+/// The stock function's results. The published protocol has no `tuned` baseline.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Baselines<T> {
+    pub stock: T,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tuned: Option<T>,
+}
+
+/// A search on all folds but one, and its score.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Trial {
+    pub repeat: usize,
+    pub fold: usize,
+    pub expression: Expr,
+    pub nodes: usize,
+    pub evaluations: usize,
+    pub rho: f64,
+    pub alpha: f64,
+    pub beta: f64,
+    /// The function's fitness.
+    pub train: f64,
+    pub score: f64,
+    pub baselines: Baselines<f64>,
+    /// The mean number of categories in the networks that were scored.
+    pub categories: f64,
+    pub training_rows: usize,
+    pub held_out_rows: Vec<usize>,
+    /// Each rise of the best fitness, after the number of its evaluation.
+    pub improvements: Vec<(usize, f64)>,
+}
+
+/// The search on all rows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finale {
+    pub winner: Winner,
+    pub evaluations: usize,
+    /// The mean number of categories that the winner makes of all rows.
+    pub categories: f64,
+    pub classes: usize,
+    pub improvements: Vec<(usize, f64)>,
+    /// The best function of each size that beats all smaller ones, smallest first.
+    pub front: Vec<Found>,
+}
+
+impl Finale {
+    /// The front's function with this many nodes, as a winner.
+    pub fn of_size(&self, nodes: usize) -> Option<Winner> {
+        let found = self.front.iter().find(|found| found.function.expression.size() == nodes)?;
+        Some(Winner::new(found.clone(), self.winner.origin.clone()))
+    }
+}

@@ -1,0 +1,211 @@
+//! Everything that decides a run's result, apart from its table.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Winner;
+use crate::art::{Params, Rules, Task};
+use crate::expr::{Expr, Grammar};
+use crate::random::Seed;
+use crate::search::{Gp, Nmcs};
+use crate::{Result, refuse};
+
+const MAX_ORDERS: usize = 1000;
+const MAX_REPEATS: usize = 1000;
+
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Protocol {
+    /// Score on rows that the search never saw.
+    #[default]
+    HeldOut,
+    /// Score as the published study did, mostly on rows that the search saw.
+    Published,
+}
+
+impl Protocol {
+    /// The rules that it implies, where nothing else sets them.
+    pub fn rules(self) -> Rules {
+        match self {
+            Self::HeldOut => Rules::Standard,
+            Self::Published => Rules::Published,
+        }
+    }
+}
+
+impl fmt::Display for Protocol {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// The parameters that the user has set. The others are tuned.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Fixed {
+    pub rho: Option<f64>,
+    pub alpha: Option<f64>,
+    pub beta: Option<f64>,
+}
+
+impl Fixed {
+    pub fn all_of(params: &Params) -> Self {
+        Self { rho: Some(params.rho), alpha: Some(params.alpha), beta: Some(params.beta) }
+    }
+
+    /// These, with `others` for those that are not set.
+    pub fn or(self, others: Self) -> Self {
+        Self {
+            rho: self.rho.or(others.rho),
+            alpha: self.alpha.or(others.alpha),
+            beta: self.beta.or(others.beta),
+        }
+    }
+
+    /// `params`, overridden by those that are set.
+    pub fn over(self, params: Params) -> Params {
+        Params {
+            rho: self.rho.unwrap_or(params.rho),
+            alpha: self.alpha.unwrap_or(params.alpha),
+            beta: self.beta.unwrap_or(params.beta),
+            ..params
+        }
+    }
+}
+
+/// A function that the user names: bare text, or a winner with what it brings.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Ccf {
+    Text(Expr),
+    Winner(Box<Winner>),
+}
+
+impl Ccf {
+    pub fn expression(&self) -> &Expr {
+        match self {
+            Self::Text(expression) => expression,
+            Self::Winner(winner) => &winner.function.expression,
+        }
+    }
+
+    pub fn winner(&self) -> Option<&Winner> {
+        match self {
+            Self::Text(_) => None,
+            Self::Winner(winner) => Some(winner),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "name", rename_all = "kebab-case")]
+pub enum Method {
+    Nmcs { search: Nmcs, grammar: Grammar },
+    Gp { search: Gp, grammar: Grammar },
+    Score { ccf: Ccf },
+}
+
+impl Method {
+    /// The command's name.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Nmcs { .. } => "nmcs",
+            Self::Gp { .. } => "gp",
+            Self::Score { .. } => "score",
+        }
+    }
+
+    /// The winners of earlier runs that this one uses.
+    pub(super) fn earlier_winners(&self) -> Vec<&Winner> {
+        match self {
+            Self::Nmcs { .. } | Self::Gp { .. } => Vec::new(),
+            Self::Score { ccf } => ccf.winner().into_iter().collect(),
+        }
+    }
+
+    fn check(&self) -> Result<()> {
+        self.earlier_winners().iter().try_for_each(|winner| winner.function.check())?;
+        match self {
+            Self::Nmcs { search, grammar } => search.check(grammar),
+            Self::Gp { search, grammar } => search.check(grammar),
+            Self::Score { .. } => Ok(()),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Settings {
+    pub method: Method,
+    /// The candidates that each search proposes.
+    pub budget: usize,
+    pub protocol: Protocol,
+    /// `None` is the table's own folds, else ten, or fewer on a small table.
+    pub folds: Option<usize>,
+    pub repeats: usize,
+    /// The presentation orders that a fitness is the mean of.
+    pub orders: usize,
+    pub seed: u64,
+    #[serde(flatten)]
+    pub fixed: Fixed,
+    pub epochs: usize,
+    pub rules: Rules,
+    pub task: Task,
+}
+
+impl Settings {
+    pub const DEFAULT_BUDGET: usize = 10_000;
+    pub const DEFAULT_ORDERS: usize = 8;
+
+    /// The defaults: the held-out protocol, the standard rules, and everything tuned.
+    pub fn new(method: Method) -> Self {
+        let Params { epochs, rules, task, .. } = Params::default();
+        Self {
+            method,
+            budget: Self::DEFAULT_BUDGET,
+            protocol: Protocol::default(),
+            folds: None,
+            repeats: 1,
+            orders: Self::DEFAULT_ORDERS,
+            seed: 0,
+            fixed: Fixed::default(),
+            epochs,
+            rules,
+            task,
+        }
+    }
+
+    /// The checks that need no table.
+    pub fn check(&self) -> Result<()> {
+        if self.protocol == Protocol::Published && self.task == Task::Classify {
+            refuse!("--task classify needs --protocol held-out: the study only clustered");
+        }
+        self.fixed.over(self.textbook()).check()?;
+        if self.budget == 0 {
+            refuse!("--budget must be at least 1");
+        }
+        if !(1..=MAX_ORDERS).contains(&self.orders) {
+            refuse!("--orders must be from 1 to {MAX_ORDERS}");
+        }
+        if !(1..=MAX_REPEATS).contains(&self.repeats) {
+            refuse!("--repeats must be from 1 to {MAX_REPEATS}");
+        }
+        self.method.check()
+    }
+
+    /// The candidates that one search proposes if it is not cut short.
+    pub fn evaluations(&self) -> usize {
+        if matches!(self.method, Method::Score { .. }) { 1 } else { self.budget }
+    }
+
+    /// The textbook's α and β, with this run's epochs, rules and task.
+    pub(super) fn textbook(&self) -> Params {
+        Params { epochs: self.epochs, rules: self.rules, task: self.task, ..Params::default() }
+    }
+
+    pub(super) fn root_seed(&self) -> Seed {
+        Seed(self.seed)
+    }
+}

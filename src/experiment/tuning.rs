@@ -1,0 +1,103 @@
+//! Finds good ρ, α and β for a function.
+//!
+//! The fitness is rough and has several hills, so half the effort goes into an even spread of
+//! points, and the rest into ever closer looks round the best of them.
+
+use rand::RngExt;
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::{Fixed, Judge};
+use crate::Halt;
+use crate::art::{Params, Task};
+use crate::expr::Expr;
+use crate::random::Seed;
+
+/// The evenly spread points for one, two and three free parameters. The refinement takes as many.
+const SPREAD: [usize; 3] = [100, 200, 250];
+/// Each round of refinement: how many of the best points it looks round, and how far.
+const ROUNDS: [(usize, f64); 5] = [(16, 0.15), (10, 0.1), (6, 0.06), (4, 0.04), (2, 0.02)];
+
+/// ρ, α and β, each mapped to [0, 1].
+type Point = [f64; 3];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Tuned {
+    pub params: Params,
+    pub fitness: f64,
+}
+
+/// Tunes the parameters that are not `fixed`; `base` gives the epochs, rules and task. Once `halt`
+/// is due it returns the best so far, if there is one.
+pub fn tune(
+    judge: &Judge,
+    expr: &Expr,
+    base: Params,
+    fixed: Fixed,
+    seed: Seed,
+    halt: &Halt,
+) -> Option<Tuned> {
+    let free = [fixed.rho, fixed.alpha, fixed.beta].iter().filter(|value| value.is_none()).count();
+    let spread = free.checked_sub(1).map_or(1, |index| SPREAD[index]);
+    let categories = if fixed.rho.is_some() { judge.sample().count() } else { useful(judge, base) };
+    let mut seen = FxHashSet::default();
+    let mut scored: Vec<(Point, Tuned)> = Vec::new();
+    let mut points: Vec<Point> = (1..=spread).map(|i| [2, 3, 5].map(|b| halton(i, b))).collect();
+    // Fast learning is the usual choice, and lies on an edge that the spread never reaches.
+    points.iter_mut().step_by(7).for_each(|point| point[2] = 1.0);
+    let mut rng = seed.rng();
+    for round in 0..=ROUNDS.len() {
+        let trials: Vec<(Point, Params)> = (points.iter())
+            .map(|&point| (point, fixed.over(params_at(point, base))))
+            .filter(|(_, p)| seen.insert([p.rho, p.alpha, p.beta].map(f64::to_bits)))
+            .collect();
+        scored.par_extend(trials.into_par_iter().filter_map(|(point, params)| {
+            if halt.is_due() {
+                return None;
+            }
+            let fitness = judge.fitness(&judge.engine(expr, &params), categories, halt)?;
+            Some((point, Tuned { params, fitness }))
+        }));
+        scored.sort_by(|a, b| b.1.fitness.total_cmp(&a.1.fitness));
+        let Some(&(leaders, reach)) = ROUNDS.get(round) else { break };
+        let around = scored.iter().take(leaders).cycle().take(spread / ROUNDS.len());
+        let mut nudge = |at: f64| (at + rng.random_range(-reach..reach)).clamp(0.0, 1.0);
+        points = around.map(|(point, _)| point.map(&mut nudge)).collect();
+    }
+    scored.first().map(|&(_, best)| best)
+}
+
+/// A clusterer with far more categories than classes is no contender, and training it takes time
+/// quadratic in the rows. A classifier may well need a category for each row.
+fn useful(judge: &Judge, base: Params) -> usize {
+    let rows = judge.sample().count();
+    match base.task {
+        Task::Cluster => rows.min((50 * judge.sample().class_count()).max(500)),
+        Task::Classify => rows,
+    }
+}
+
+/// ρ in [0, 0.99], α in [0.001, 100] on a log scale, and β in [0.05, 1], to three digits.
+pub(super) fn params_at([rho, alpha, beta]: Point, base: Params) -> Params {
+    Params {
+        rho: (990.0 * rho).round() / 1000.0,
+        alpha: three_digits(libm::exp10(5.0 * alpha - 3.0)),
+        beta: three_digits(0.05 + 0.95 * beta * beta),
+        ..base
+    }
+}
+
+pub(super) fn three_digits(value: f64) -> f64 {
+    format!("{value:.2e}").parse().expect("a number was printed")
+}
+
+/// The radical inverse of `index`: a sequence that fills [0, 1) evenly at every length.
+fn halton(mut index: usize, base: usize) -> f64 {
+    let (mut value, mut weight) = (0.0, 1.0);
+    while index > 0 {
+        weight /= base as f64;
+        value += weight * (index % base) as f64;
+        index /= base;
+    }
+    value
+}

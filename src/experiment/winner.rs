@@ -1,0 +1,112 @@
+//! A found function, with all that is needed to use it elsewhere.
+
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Protocol;
+use crate::art::{Coordinates, Params};
+use crate::expr::{Expr, TreeNode};
+use crate::files::{self, FORMAT_VERSION};
+use crate::table::{Fingerprint, Scaler, Table};
+use crate::{Error, Result, refuse};
+
+/// What a function has fitted to the columns of one table. It is used as stored.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Space {
+    pub scaler: Scaler,
+    /// Without them, the points are the scaled features.
+    pub coordinates: Option<Coordinates>,
+}
+
+impl Space {
+    pub fn check(&self) -> Result<()> {
+        self.scaler.check()?;
+        self.coordinates.as_ref().map_or(Ok(()), |axes| axes.check(self.scaler.width()))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Function {
+    /// As the search found it.
+    pub expression: Expr,
+    #[serde(flatten)]
+    pub params: Params,
+    /// A function without one suits any table.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub space: Option<Space>,
+}
+
+impl Function {
+    /// Refuses a damaged stored function.
+    pub fn check(&self) -> Result<()> {
+        self.params.check()?;
+        self.space.as_ref().map_or(Ok(()), Space::check)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Found {
+    #[serde(flatten)]
+    pub function: Function,
+    /// Its fitness on the rows that it was found on.
+    pub train: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Origin {
+    pub method: String,
+    pub dataset: String,
+    /// The column that held the classes.
+    pub label: String,
+    pub protocol: Protocol,
+    pub seed: u64,
+    /// One for each table that it was searched on, those of the winners it started from included.
+    pub fingerprints: Vec<Fingerprint>,
+}
+
+/// The contents of `winner.json`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Winner {
+    pub format_version: u32,
+    #[serde(flatten)]
+    pub function: Function,
+    pub nodes: usize,
+    /// Its fitness on the rows that it was found on, which is not a held-out score.
+    pub train: f64,
+    pub origin: Origin,
+    /// `expression` as a typed tree, for other programs.
+    pub tree: Vec<TreeNode>,
+}
+
+impl Winner {
+    pub fn new(Found { function, train }: Found, origin: Origin) -> Self {
+        let (nodes, tree) = (function.expression.size(), function.expression.tree());
+        Self { format_version: FORMAT_VERSION, function, nodes, train, origin, tree }
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        Self::from_json(&files::read(path, "winner")?)
+            .map_err(|cause| Error::input(format!("{}: {cause}", path.display())))
+    }
+
+    /// What follows from the expression is derived again, so an edit of its text is enough.
+    pub fn from_json(json: &[u8]) -> Result<Self> {
+        let Self { function, train, origin, .. } = files::parse_json(json, "winner")?;
+        function.check()?;
+        Ok(Self::new(Found { function, train }, origin))
+    }
+
+    /// Refuses to let a score on this table pass for held out.
+    pub fn check_unseen(&self, table: &Table) -> Result<()> {
+        if self.origin.fingerprints.iter().any(|seen| seen.is_reused_by(table)) {
+            refuse!(
+                "the winner was found on these rows ({:?}), so a score on them is not held out; \
+                 see its run's own score with `ccf-search runs`, give new rows, or use --folds 0",
+                self.origin.dataset
+            );
+        }
+        Ok(())
+    }
+}
