@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::expr::Expr;
 
+/// Candidates of at least this size compete for one place, which bounds the ledger's memory.
+const LARGE: usize = 1000;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Candidate {
     pub expr: Expr,
@@ -20,7 +23,7 @@ pub struct Outcome {
     pub evaluations: usize,
     /// Each rise of the best fitness, with the number of its evaluation, counted from 1.
     pub improvements: Vec<(usize, f64)>,
-    /// The fittest candidate of each size seen, smallest first.
+    /// The fittest candidate of each size seen, smallest first. Sizes from 1,000 up count as one.
     pub by_size: Vec<Candidate>,
 }
 
@@ -59,8 +62,12 @@ impl<'a> Ledger<'a> {
         if self.improvements.last().is_none_or(|&(_, best)| fitness > best) {
             self.improvements.push((self.evaluations, fitness));
         }
-        if self.by_size.get(&expr.size()).is_none_or(|best| fitness > best.fitness) {
-            self.by_size.insert(expr.size(), Candidate { expr: expr.clone(), fitness });
+        let beats = |best: &Candidate| {
+            fitness > best.fitness || (fitness == best.fitness && expr.size() < best.expr.size())
+        };
+        let place = expr.size().min(LARGE);
+        if self.by_size.get(&place).is_none_or(beats) {
+            self.by_size.insert(place, Candidate { expr: expr.clone(), fitness });
         }
     }
 

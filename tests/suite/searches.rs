@@ -80,6 +80,23 @@ fn the_ledger_keeps_the_fittest_then_the_smallest_then_the_earliest() {
 }
 
 #[test]
+fn the_ledger_keeps_only_one_of_the_very_large_candidates() {
+    let (outcome, trace) = run(
+        &nmcs(0, 2000),
+        &Grammar::paper(),
+        &|expr, _| Some(expr.size().min(1000) as f64),
+        0,
+        200,
+    );
+    let mut sizes =
+        HashSet::<usize>::from_iter(trace.iter().map(|candidate| candidate.expr.size()));
+    sizes.retain(|&size| size >= 1000);
+    assert!(sizes.len() > 1);
+    assert_eq!(outcome.by_size.iter().filter(|candidate| candidate.expr.size() >= 1000).count(), 1);
+    assert_eq!(outcome.best.map(|best| best.expr.size()), sizes.into_iter().min());
+}
+
+#[test]
 fn every_search_spends_its_budget_exactly_and_keeps_to_its_size() {
     let no_scalar_terminal = grammar_of(&["+", "x", "sqdist", "and", "norm"]);
     for (grammar, smallest) in
