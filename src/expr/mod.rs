@@ -7,6 +7,7 @@ mod notation;
 mod parse;
 mod pointer;
 mod print;
+mod simplify;
 mod tree;
 
 pub use draft::{Draft, Growth};

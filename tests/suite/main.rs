@@ -10,4 +10,5 @@ mod naive;
 mod notation;
 mod searches;
 mod significance;
+mod simplify;
 mod support;
