@@ -4,7 +4,6 @@ mod ari;
 mod bounds;
 mod engine;
 mod grammar;
-mod grammar;
 mod margins;
 mod naive;
 mod notation;
