@@ -2,6 +2,7 @@
 
 mod ari;
 mod bounds;
+mod command_line;
 mod engine;
 mod grammar;
 mod margins;

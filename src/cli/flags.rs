@@ -1,0 +1,76 @@
+//! Flags that several commands share.
+
+use std::path::Path;
+
+use ccf_search::Result;
+use ccf_search::art::{Params, Rules, Task};
+use ccf_search::experiment::Fixed;
+use ccf_search::table::{self, BUILTINS, LabelNeed, ReadOptions, Table};
+
+use super::print;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Table")]
+pub struct TableFlags {
+    /// iris, wine, glass, a file (delimited text, ARFF or xlsx), or - for standard input
+    #[arg(long, value_name = "TABLE")]
+    pub dataset: String,
+    #[command(flatten)]
+    pub options: ReadOptions,
+}
+
+impl TableFlags {
+    /// Reads the table, and says on standard error what was read.
+    pub fn read(&self, need: LabelNeed) -> Result<Table> {
+        let options = ReadOptions { need, ..self.options.clone() };
+        let (table, reading) = table::read(&self.dataset, &options)?;
+        print::note(reading);
+        Ok(table)
+    }
+
+    /// The file that is read, if any.
+    pub fn path(&self) -> Option<&Path> {
+        let is_builtin = BUILTINS.iter().any(|(name, _)| *name == self.dataset);
+        (!is_builtin && self.dataset != "-").then(|| Path::new(&self.dataset))
+    }
+}
+
+#[derive(Clone, Copy, clap::Args)]
+#[command(next_help_heading = "Network")]
+pub struct NetworkFlags {
+    /// Vigilance, from 0 to 1: higher makes more categories [default: a winner's own, else chosen
+    /// for the table]
+    #[arg(long, allow_negative_numbers = true)]
+    pub rho: Option<f64>,
+    /// The choice parameter, above 0
+    #[arg(long, allow_negative_numbers = true)]
+    pub alpha: Option<f64>,
+    /// The learning rate, above 0 and at most 1
+    #[arg(long, allow_negative_numbers = true)]
+    pub beta: Option<f64>,
+    /// The most passes over the rows [default: 9]
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    pub epochs: Option<usize>,
+    /// The details of training [default: a winner's own, else standard]
+    #[arg(long)]
+    pub rules: Option<Rules>,
+    /// What the network is for [default: a winner's own, else cluster]
+    #[arg(long)]
+    pub task: Option<Task>,
+}
+
+impl NetworkFlags {
+    pub fn fixed(&self) -> Fixed {
+        Fixed { rho: self.rho, alpha: self.alpha, beta: self.beta }
+    }
+
+    /// `params`, overridden by the flags that were given.
+    pub fn over(&self, params: Params) -> Params {
+        self.fixed().over(Params {
+            epochs: self.epochs.unwrap_or(params.epochs),
+            rules: self.rules.unwrap_or(params.rules),
+            task: self.task.unwrap_or(params.task),
+            ..params
+        })
+    }
+}

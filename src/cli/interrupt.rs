@@ -1,0 +1,46 @@
+//! Ctrl-C and SIGTERM.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+use std::{io, process, thread};
+
+use ccf_search::Halt;
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use super::print;
+
+const POLL: Duration = Duration::from_millis(25);
+/// How long work has to notice. Files are written whole or not at all, so none is harmed after it.
+const GRACE: Duration = Duration::from_millis(700);
+
+static ADVICE: Mutex<String> = Mutex::new(String::new());
+
+/// Cancels `halt` on a signal, and ends the process if that does not.
+pub fn watch(halt: Halt) -> io::Result<()> {
+    let signalled = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register(signal, signalled.clone())?;
+    }
+    let watch = move || {
+        while !signalled.load(Ordering::Relaxed) {
+            thread::sleep(POLL);
+        }
+        halt.cancel();
+        thread::sleep(GRACE);
+        exit()
+    };
+    thread::Builder::new().spawn(watch).map(drop)
+}
+
+/// Sets what an interrupt tells the user from now on.
+pub fn advise(advice: &str) {
+    *ADVICE.lock().expect("no panic holds it") = format!(" {advice}");
+}
+
+pub fn exit() -> ! {
+    // Held to the end, so that only one thread says it.
+    let advice = ADVICE.lock().expect("no panic holds it");
+    print::note(format_args!("Interrupted.{advice}"));
+    process::exit(130)
+}

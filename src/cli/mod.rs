@@ -1,0 +1,93 @@
+//! The command line: each command parses its flags, calls the library and prints.
+#![allow(dead_code)]
+
+mod ccf;
+mod completions;
+mod flags;
+mod interrupt;
+mod paths;
+mod print;
+
+use std::io::{self, ErrorKind};
+use std::process::ExitCode;
+use std::time::Instant;
+
+use ccf_search::{Error, Halt, Result};
+use clap::{ArgAction, Parser, Subcommand, value_parser};
+use tracing::Level;
+
+const EXAMPLES: &str = "\
+Examples:
+  ccf-search nmcs --dataset wine --max-nodes 40
+  ccf-search gp --dataset wine
+  ccf-search compare
+  ccf-search export > winner.json";
+
+/// Finds better category choice functions for Fuzzy ART, on your own tables
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print the result as one JSON object
+    #[arg(long, global = true, help_heading = "Process")]
+    json: bool,
+    /// How many threads to use; the result does not depend on it [default: one for each core]
+    #[arg(long, global = true, help_heading = "Process", value_name = "N")]
+    #[arg(value_parser = value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// Log to standard error; twice for more
+    #[arg(short, long, global = true, help_heading = "Process", action = ArgAction::Count)]
+    verbose: u8,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Completions(completions::Args),
+}
+
+impl Command {
+    fn run(self, context: &Context) -> Result<()> {
+        match self {
+            Self::Completions(args) => args.run(context),
+        }
+    }
+}
+
+/// What every command is given.
+struct Context {
+    json: bool,
+    /// Cancelled by Ctrl-C or SIGTERM.
+    halt: Halt,
+    started: Instant,
+}
+
+pub fn main() -> ExitCode {
+    let started = Instant::now();
+    let Cli { command, json, threads, verbose } = Cli::parse();
+    let context = Context { json, halt: Halt::default(), started };
+    match prepare(threads, verbose, &context.halt).and_then(|()| command.run(&context)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(Error::Io { source, .. }) if source.kind() == ErrorKind::BrokenPipe => {
+            ExitCode::SUCCESS
+        }
+        Err(Error::Interrupted) => interrupt::exit(),
+        Err(error) => {
+            print::note_lines(format_args!("error: {error}"));
+            ExitCode::from(if matches!(error, Error::Input(_)) { 2 } else { 1 })
+        }
+    }
+}
+
+fn prepare(threads: Option<u16>, verbose: u8, halt: &Halt) -> Result<()> {
+    if verbose > 0 {
+        let level = if verbose == 1 { Level::INFO } else { Level::DEBUG };
+        let logger = tracing_subscriber::fmt().with_max_level(level).with_writer(io::stderr);
+        logger.with_target(false).log_internal_errors(false).init();
+    }
+    if let Some(threads) = threads {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.into());
+        pool.build_global().map_err(io::Error::other).map_err(Error::io("cannot start threads"))?;
+    }
+    interrupt::watch(halt.clone()).map_err(Error::io("cannot watch for Ctrl-C"))
+}

@@ -1,0 +1,29 @@
+//! Checks on output paths, made before any long work.
+
+use std::fs;
+use std::path::Path;
+
+use ccf_search::{Error, Result, refuse};
+
+/// Refuses a file that could not be written, that is one of `inputs`, or that would replace a file
+/// in a folder among them.
+pub fn check_output<'a>(out: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
+    let shown = out.display();
+    if out.is_dir() || out.file_name().is_none() || out.to_string_lossy().ends_with('/') {
+        refuse!("the output \"{shown}\" must name a file, not a folder");
+    }
+    if let Ok(existing) = fs::canonicalize(out) {
+        for input in inputs.into_iter().filter_map(|input| fs::canonicalize(input).ok()) {
+            if existing.starts_with(input) {
+                refuse!("the output {shown} is also an input; name another file");
+            }
+        }
+    }
+    let folder =
+        out.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    tempfile::tempfile_in(folder).map(drop).map_err(|cause| {
+        Error::input(format!(
+            "cannot write {shown}: {cause}; choose a folder that you can write to"
+        ))
+    })
+}
