@@ -12,7 +12,9 @@ use rustc_hash::FxHashSet;
 pub use column::{Column, Label, Values};
 pub use fingerprint::Fingerprint;
 pub use matrix::{Matrix, SNAP, snap};
-pub use read::{LabelNeed, ReadOptions, Reading, read};
+pub use read::{
+    Decimal, Delimiter, LabelNeed, ReadOptions, Reading, Rows, read, read_for, spreadsheet_safe,
+};
 pub use scaler::{Feature, Scaled, Scaler};
 
 use crate::{Result, refuse};

@@ -16,7 +16,7 @@ const BLOCK_CELLS: usize = 1 << 12;
 /// What was learned about each column from the training rows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Scaler {
-    columns: Vec<Scale>,
+    pub(super) columns: Vec<Scale>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -242,7 +242,7 @@ impl Scale {
         name
     }
 
-    fn width(&self) -> usize {
+    pub(super) fn width(&self) -> usize {
         match self {
             Self::Number { .. } => 1,
             Self::Text { values, .. } => values.len(),

@@ -1,53 +1,67 @@
-//! Reading a table from a file.
+//! Reading a table from a file as people save it.
+//!
+//! A format turns bytes into records. The first records settle the layout. One pass then gathers
+//! the columns, so the file is never held in memory, and last each column is given its role.
 
+mod arff;
+mod bytes;
+mod delimited;
+mod gather;
+mod header;
+mod known;
+mod label;
+mod layout;
+mod lines;
+mod number;
 mod options;
+mod reading;
+mod record;
+mod roles;
+mod rows;
+mod workbook;
 
-use std::fmt;
-use std::path::Path;
+pub use options::{Decimal, Delimiter, LabelNeed, ReadOptions};
+pub use reading::Reading;
+pub use rows::{Rows, spreadsheet_safe};
 
-pub use options::{LabelNeed, ReadOptions};
+use super::{Scaler, Table};
+use crate::{Error, Result};
 
-use super::column::number_in_order;
-use super::{BUILTINS, Column, Label, Table};
-use crate::{Error, Result, files};
-
-/// The line that says what was read.
-#[derive(Clone, Debug)]
-pub struct Reading(String);
-
-impl fmt::Display for Reading {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.0)
-    }
+/// Reads a built-in table, a file, or standard input (`-`), and works out what each column is.
+pub fn read(source: &str, options: &ReadOptions) -> Result<(Table, Reading)> {
+    let mut reading = Reading::new(source);
+    let table = Rows::open(source, options, &[], &mut reading)
+        .and_then(|mut rows| roles::infer(&mut rows, options, &mut reading))
+        .map_err(|error| in_source(source, error))?;
+    reading.summarise(&table);
+    Ok((table, reading))
 }
 
-/// Reads a built-in table, or a CSV file with a header.
-pub fn read(source: &str, options: &ReadOptions) -> Result<(Table, Reading)> {
-    let bytes = match BUILTINS.iter().find(|(name, _)| *name == source) {
-        Some((_, csv)) => csv.as_bytes().to_vec(),
-        None => files::read(Path::new(source), "table")?,
-    };
-    let bad = |e: csv::Error| Error::input(format!("{source}: {e}"));
-    let mut reader = csv::Reader::from_reader(&bytes[..]);
-    let header = reader.headers().map_err(bad)?.clone();
-    let rows: Vec<_> = reader.records().collect::<Result<_, _>>().map_err(bad)?;
-    let (mut features, mut label, mut folds) = (Vec::new(), None, None);
-    for (index, name) in header.iter().enumerate() {
-        let cells = rows.iter().map(|row| &row[index]);
-        if options.ignore.iter().any(|ignored| ignored == name) {
-        } else if !options.no_label && name == options.label.as_deref().unwrap_or("class") {
-            label = Some(Label::from_names(name, cells.map(Some)));
-        } else if options.fold_column.as_deref() == Some(name) {
-            folds = Some(number_in_order(cells.map(Some)).1);
-        } else {
-            features.push(match cells.clone().map(str::parse).collect() {
-                Ok(numbers) => Column::numbers(name, numbers),
-                Err(_) => Column::text(name, cells),
-            });
-        }
+/// Reads the columns that `scaler` was fitted on, with the kinds that they had then.
+///
+/// `label` names the training table's label column, which may be absent here; `options` overrides
+/// it. The [`Rows`] can write the input out again, with answers added.
+pub fn read_for(
+    source: &str,
+    scaler: &Scaler,
+    label: Option<&str>,
+    options: &ReadOptions,
+) -> Result<(Table, Reading, Rows)> {
+    let mut reading = Reading::new(source);
+    let used = scaler.columns.iter().filter(|scale| scale.width() > 0);
+    let names: Vec<&str> = used.map(|scale| scale.name()).collect();
+    let (table, rows) = Rows::open(source, options, &names, &mut reading)
+        .and_then(|mut rows| {
+            Ok((known::find(&mut rows, scaler, label, options, &mut reading)?, rows))
+        })
+        .map_err(|error| in_source(source, error))?;
+    reading.summarise(&table);
+    Ok((table, reading, rows))
+}
+
+fn in_source(source: &str, error: Error) -> Error {
+    match error {
+        Error::Input(message) => Error::input(format!("{}: {message}", reading::shown(source))),
+        other => other,
     }
-    let name = Path::new(source).file_stem().unwrap_or_default().to_string_lossy();
-    let table = Table { folds, ..Table::new(name, features, label)? };
-    let line = format!("{source}: {} rows, {} features", table.rows(), table.features.len());
-    Ok((table, Reading(line)))
 }

@@ -15,6 +15,30 @@ pub struct ReadOptions {
     /// Columns to use although they look like an identifier or a copy of the label
     #[arg(long, value_name = "COLUMN,...")]
     pub keep: Vec<String>,
+    /// Columns of numbers that are codes: each value becomes a feature, as with text
+    #[arg(long, value_name = "COLUMN,...")]
+    pub text: Vec<String>,
+    /// The table's first line holds the column names [default: found from the table]
+    #[arg(long, hide_short_help = true)]
+    pub header: bool,
+    /// The table's first line is a row
+    #[arg(long, conflicts_with = "header", hide_short_help = true)]
+    pub no_header: bool,
+    /// Lines to pass over at the top of the file [default: a title, if there is one]
+    #[arg(long, value_name = "N", hide_short_help = true)]
+    pub skip_lines: Option<usize>,
+    /// What separates the cells [default: found from the table]
+    #[arg(long, hide_short_help = true)]
+    pub delimiter: Option<Delimiter>,
+    /// The decimal mark [default: found from the table]
+    #[arg(long, hide_short_help = true)]
+    pub decimal: Option<Decimal>,
+    /// The text encoding, such as utf-8, utf-16le or windows-1252 [default: found from the file]
+    #[arg(long, value_name = "NAME", hide_short_help = true)]
+    pub encoding: Option<String>,
+    /// The workbook's sheet: a name, or a position from 1 [default: the first with a table]
+    #[arg(long, hide_short_help = true)]
+    pub sheet: Option<String>,
     /// The column that gives each row's fold. Commands that have folds set it from their own flag.
     #[arg(skip)]
     pub fold_column: Option<String>,
@@ -30,4 +54,27 @@ pub enum LabelNeed {
     Optional,
     /// A search, a score or a classifier.
     Required,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Delimiter {
+    #[value(alias = ",")]
+    Comma,
+    #[value(alias = ";")]
+    Semicolon,
+    #[value(aliases = ["\t", "\\t"])]
+    Tab,
+    #[value(alias = "|")]
+    Bar,
+    /// Runs of spaces or tabs
+    #[value(alias = " ")]
+    Space,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Decimal {
+    #[value(alias = ".")]
+    Point,
+    #[value(alias = ",")]
+    Comma,
 }

@@ -1,0 +1,208 @@
+//! Telling titles, the header and the first row apart.
+
+use rustc_hash::FxHashSet;
+
+use super::ReadOptions;
+use super::label::is_label_name;
+use super::number::{Notation, Parsed, is_gap, looks_numeric};
+use super::record::{Form, Record};
+use crate::{Result, refuse};
+
+/// The index of the table's first record, and whether that is a header. `length` is the usual
+/// number of cells, in formats that have one.
+pub fn find_header(
+    head: &[Record],
+    length: Option<usize>,
+    expected: &[&str],
+    options: &ReadOptions,
+) -> Result<(usize, bool)> {
+    let top = Top::new(head, length);
+    // With --skip-lines, the user has said where the table starts.
+    let reach = if options.skip_lines.is_some() { 1 } else { head.len() };
+    if options.header || options.no_header {
+        let start =
+            head[..reach].iter().position(|record| top.is_wide(record) || top.is_row(record));
+        return Ok((start.unwrap_or(0), options.header));
+    }
+    if !expected.iter().all(|name| looks_numeric(name)) {
+        let has_all = |record: &Record| {
+            let cells: FxHashSet<&str> = record.iter().collect();
+            expected.iter().all(|name| cells.contains(name))
+        };
+        if let Some(start) = head[..reach].iter().position(has_all) {
+            return Ok((start, true));
+        }
+    }
+    if top.numeric.contains(&true) { top.among_numbers(reach) } else { top.among_words(reach) }
+}
+
+/// The first records, and what the later of them say about the columns.
+struct Top<'a> {
+    head: &'a [Record],
+    length: Option<usize>,
+    /// The cells that are filled in a full row.
+    filled: usize,
+    numeric: Vec<bool>,
+}
+
+impl<'a> Top<'a> {
+    fn new(head: &'a [Record], length: Option<usize>) -> Self {
+        let mut body: Vec<&Record> =
+            head.iter().filter(|record| length.is_none_or(|n| record.len() == n)).collect();
+        body.drain(..body.len() / 2);
+        let is_numeric = |position| {
+            let cells = body.iter().map(|record| record.get(position)).filter(|c| !is_gap(c));
+            let numbers = cells.clone().filter(|cell| looks_numeric(cell)).count();
+            numbers > 0 && 2 * numbers >= cells.count()
+        };
+        let width = body.iter().map(|record| record.len()).max().unwrap_or(0);
+        let filled = body.iter().map(|record| record.filled()).max().unwrap_or(0);
+        Self { head, length, filled, numeric: (0..width).map(is_numeric).collect() }
+    }
+
+    /// A title fills few cells. pandas leaves the first cell of its header empty.
+    fn is_wide(&self, record: &Record) -> bool {
+        2 * record.filled() > self.filled
+            || (self.length == Some(2) && record.used() == 2 && record.len() == 2)
+    }
+
+    /// Whether it has a header's length. R's is one cell short.
+    fn fits(&self, record: &Record) -> bool {
+        self.length.is_none_or(|length| record.used() <= length && record.len() + 1 >= length)
+    }
+
+    /// The numbers and the words that it has where rows have numbers.
+    fn tally(&self, record: &Record) -> (usize, usize) {
+        let cells = record.iter().zip(&self.numeric).filter(|&(c, &numeric)| numeric && !is_gap(c));
+        let numbers = cells.clone().filter(|(cell, _)| looks_numeric(cell)).count();
+        (numbers, cells.count() - numbers)
+    }
+
+    fn is_row(&self, record: &Record) -> bool {
+        let (numbers, words) = self.tally(record);
+        numbers > 0 && numbers >= words && !record.get(0).starts_with('#')
+    }
+
+    fn recurs(&self, index: usize, position: usize) -> bool {
+        let cell = self.head[index].get(position);
+        self.head[index + 1..].iter().any(|record| record.get(position) == cell)
+    }
+
+    fn among_numbers(&self, reach: usize) -> Result<(usize, bool)> {
+        let head = &self.head[..reach];
+        let is_full_row = |record: &Record| self.is_wide(record) && self.is_row(record);
+        let first_full = head.iter().position(is_full_row).unwrap_or(reach);
+        let above = &head[..first_full];
+
+        // Of a row of groups, the names and a row of units, the names are the most varied.
+        let variety = |record: &Record| {
+            let is_short = self.length.is_some_and(|length| record.len() < length);
+            let names = record.iter().skip(usize::from(!is_short)).filter(|cell| !cell.is_empty());
+            (names.collect::<FxHashSet<_>>().len(), !is_short)
+        };
+        let could_be_header = |&index: &usize| {
+            let record = &above[index];
+            // Where the only numbers are row names, the header has an empty corner above them.
+            let heads_row_names =
+                || record.get(0).is_empty() && !(0..record.used()).any(|at| self.recurs(index, at));
+            self.is_wide(record)
+                && self.fits(record)
+                && (self.tally(record).1 > 0 || heads_row_names())
+        };
+        let candidates = (0..above.len()).rev().filter(could_be_header);
+        if let Some(index) = candidates.max_by_key(|&index| variety(&above[index])) {
+            return Ok((index, true));
+        }
+        if first_full < reach && self.is_header_of_numbers(first_full)? {
+            return Ok((first_full, true));
+        }
+
+        // A first row with gaps or missing cells must not be lost as a title.
+        let is_sparse_row = |index: usize| {
+            let record = &head[index];
+            let is_filled = |position: usize| !record.get(position).is_empty();
+            self.is_row(record)
+                || record.iter().all(is_gap)
+                || (self.is_wide(record) && self.length.is_none_or(|length| record.len() == length))
+                || (0..record.len()).any(|at| is_filled(at) && self.recurs(index, at))
+        };
+        let start = (0..first_full).find(|&index| is_sparse_row(index));
+        let start = start.unwrap_or(if first_full < reach { first_full } else { 0 });
+        if let Some(record) = head[..start].last()
+            && self.is_wide(record)
+            && !record.get(0).starts_with('#')
+        {
+            refuse!(
+                "line {} has {} cells, and line {} has {}; correct the header, or pass over a title \
+                 with --skip-lines {0}",
+                record.line,
+                record.len(),
+                head[start].line,
+                head[start].len()
+            );
+        }
+        Ok((start, false))
+    }
+
+    /// Columns can be named by numbers: pandas' 0, 1, 2, or years, or wavelengths.
+    fn is_header_of_numbers(&self, index: usize) -> Result<bool> {
+        let (record, body) = (&self.head[index], &self.head[index + 1..]);
+        let value = |cell| match Notation::default().parse(cell, Form::Bare) {
+            Parsed::Number(number) => Some(number),
+            _ => None,
+        };
+        let (numbers, words): (Vec<usize>, Vec<usize>) =
+            (0..record.used()).partition(|&at| value(record.get(at)).is_some());
+        let is_filled = |&at: &usize| !record.get(at).is_empty();
+        if body.is_empty() || words.iter().any(|at| is_filled(at) && self.recurs(index, *at)) {
+            return Ok(false);
+        }
+        if words.iter().any(|&at| is_label_name(record.get(at))) {
+            return Ok(true);
+        }
+
+        let names: Vec<f64> = numbers.iter().filter_map(|&at| value(record.get(at))).collect();
+        let column = |at: usize| body.iter().filter_map(move |row| value(row.get(at)));
+        let has_no_integers =
+            |&at: &usize| body.iter().all(|row| row.get(at).parse::<i64>().is_err());
+        let counts_up =
+            numbers.iter().zip(0usize..).all(|(&at, n)| record.get(at) == n.to_string());
+        let has_corner = record.get(0).is_empty() && body[0].get(0).parse::<u64>().is_ok();
+        if counts_up && (names.len() >= 2 || has_corner && record.used() == 2) {
+            if has_corner || names.len() >= 4 || numbers.iter().all(has_no_integers) {
+                return Ok(true);
+            }
+        } else if names.len() < 2 || !names.is_sorted_by(|a, b| a < b) || body.len() < 5 {
+            return Ok(false);
+        }
+        let is_far_out = |(&at, &name): (&usize, &f64)| {
+            let (low, high) =
+                column(at).fold((f64::MAX, f64::MIN), |(l, h), n| (n.min(l), n.max(h)));
+            name < low - (high - low) || name > high + (high - low)
+        };
+        if numbers.iter().zip(&names).all(is_far_out) || (counts_up && names.len() >= 3) {
+            return refuse_to_guess(record);
+        }
+        Ok(false)
+    }
+
+    /// Without numbers, a header is known by names that do not turn up again in their columns.
+    fn among_words(&self, reach: usize) -> Result<(usize, bool)> {
+        let is_first = |record: &Record| self.is_wide(record) && self.fits(record);
+        let start = self.head[..reach].iter().position(is_first).unwrap_or(0);
+        let record = &self.head[start];
+        let named = (0..record.len()).filter(|&at| !record.get(at).is_empty());
+        match named.filter(|&at| self.recurs(start, at)).count() {
+            0 => Ok((start, true)),
+            recurring if 2 * recurring >= record.filled() => Ok((start, false)),
+            _ => refuse_to_guess(record),
+        }
+    }
+}
+
+fn refuse_to_guess<T>(record: &Record) -> Result<T> {
+    refuse!(
+        "line {} could be column names or the first row; say which with --header or --no-header",
+        record.line
+    )
+}

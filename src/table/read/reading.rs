@@ -1,0 +1,166 @@
+//! The one line that says what was read.
+
+use std::fmt::{self, Write};
+
+use rustc_hash::FxHashMap;
+use unicode_normalization::UnicodeNormalization;
+
+use super::gather::Gathered;
+use super::roles::{gaps, width};
+use super::{Decimal, Rows};
+use crate::table::{Label, Table, Values};
+
+/// What was read, left out and filled in. It displays as one line.
+#[derive(Clone, Debug)]
+pub struct Reading {
+    source: String,
+    summary: String,
+    /// The number of features, where a stored scaler sets it.
+    pub(super) width: Option<usize>,
+    /// Each reason, with its columns.
+    left_out: Vec<(&'static str, Vec<String>)>,
+    notes: Vec<String>,
+}
+
+impl fmt::Display for Reading {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}: {}{}", self.source, self.summary, self.omissions())?;
+        self.notes.iter().try_for_each(|note| write!(f, "; {note}"))
+    }
+}
+
+impl Reading {
+    pub(super) fn new(source: &str) -> Self {
+        let (summary, left_out, notes) = Default::default();
+        Self { source: shown(source), summary, width: None, left_out, notes }
+    }
+
+    pub(super) fn note(&mut self, note: impl Into<String>) {
+        self.notes.push(note.into());
+    }
+
+    pub(super) fn leave_out(&mut self, column: &str, reason: &'static str) {
+        match self.left_out.iter_mut().find(|(known, _)| *known == reason) {
+            Some((_, columns)) => columns.push(quote(column)),
+            None => self.left_out.push((reason, vec![quote(column)])),
+        }
+    }
+
+    pub(super) fn omissions(&self) -> String {
+        self.left_out.iter().fold(String::new(), |mut text, (reason, columns)| {
+            let _ = write!(text, "; left out {} ({reason})", list(columns.iter().cloned()));
+            text
+        })
+    }
+
+    pub(super) fn note_notation(&mut self, rows: &Rows, columns: &[Gathered]) {
+        if let Some(encoding) = rows.unusual_encoding() {
+            self.note(format!("read as {encoding}"));
+        }
+        if columns.iter().any(|column| column.notation.decimal == Some(Decimal::Comma)) {
+            self.note("decimal commas");
+        }
+    }
+
+    pub(super) fn summarise(&mut self, table: &Table) {
+        let features =
+            self.width.unwrap_or_else(|| table.features.iter().map(|c| width(&c.values)).sum());
+        self.summary =
+            format!("{}, {}", counted(table.rows(), "row"), counted(features, "feature"));
+        let (mut text, mut filled, mut gap_count) = (Vec::new(), Vec::new(), 0);
+        for column in &table.features {
+            match &column.values {
+                _ if self.width.is_none() && column.values.is_constant() => {}
+                Values::Text { names, .. } => {
+                    let values = counted(names.len(), "value");
+                    text.push(format!("{} has {values}", quote(&column.name)));
+                    self.note_lookalikes(&column.name, names);
+                }
+                numbers => {
+                    let count = gaps(numbers);
+                    gap_count += count;
+                    filled.extend((count > 0).then(|| quote(&column.name)));
+                }
+            }
+        }
+        if !text.is_empty() {
+            self.summary += &format!(" (text: {})", list(text));
+        }
+        match &table.label {
+            Some(label) => self.summarise_label(label),
+            None => self.summary += ", no label",
+        }
+        if gap_count > 0 {
+            let gaps = counted(gap_count, "gap");
+            self.note(format!("{gaps} in {} filled with the training median", list(filled)));
+        }
+    }
+
+    fn summarise_label(&mut self, label: &Label) {
+        let counts = label.counts();
+        let classes = label.classes.iter().zip(&counts);
+        self.summary += &format!(
+            ", label {} with {} ({})",
+            quote(&label.column),
+            counted(counts.len(), "class"),
+            list(classes.map(|(class, count)| format!("{} {count}", quote(class))))
+        );
+        self.note_lookalikes(&label.column, &label.classes);
+        let unlabelled = label.codes.len() - counts.iter().sum::<usize>();
+        if unlabelled > 0 {
+            let rows = counted(unlabelled, "row");
+            self.note(format!("{rows} without a label, left out of searches and scores"));
+        }
+    }
+
+    /// Names values that may be one value typed in two ways.
+    fn note_lookalikes(&mut self, column: &str, values: &[String]) {
+        let (mut first_of, mut pairs) = (FxHashMap::default(), Vec::new());
+        for value in values {
+            let plain = value.nfkc().collect::<String>().to_lowercase();
+            let plain = plain.strip_suffix(".0").unwrap_or(&plain).trim_end_matches('.');
+            let first = *first_of.entry(plain.to_owned()).or_insert(value);
+            if first != value {
+                pairs.push(format!("{} and {}", quote(first), quote(value)));
+            }
+        }
+        if !pairs.is_empty() {
+            self.note(format!("alike but kept apart in {}: {}", quote(column), list(pairs)));
+        }
+    }
+}
+
+/// A source's name, safe for a terminal.
+pub fn shown(source: &str) -> String {
+    match source {
+        "-" => "standard input".into(),
+        _ if source.contains(char::is_control) => format!("{source:?}"),
+        _ => source.into(),
+    }
+}
+
+/// Users' text in a message: quoted, without control characters, and not too long.
+pub fn quote(text: &str) -> String {
+    match text.char_indices().nth(60) {
+        Some((end, _)) => format!("{:?}...", &text[..end]),
+        None => format!("{text:?}"),
+    }
+}
+
+/// The first few items, and how many more there are.
+pub fn list(items: impl IntoIterator<Item = String>) -> String {
+    let mut items = items.into_iter();
+    let first = items.by_ref().take(8).collect::<Vec<_>>().join(", ");
+    match items.count() {
+        0 => first,
+        more => format!("{first} and {more} more"),
+    }
+}
+
+pub fn counted(count: usize, noun: &str) -> String {
+    match (count, noun.ends_with('s')) {
+        (1, _) => format!("1 {noun}"),
+        (_, true) => format!("{count} {noun}es"),
+        (_, false) => format!("{count} {noun}s"),
+    }
+}
