@@ -8,6 +8,7 @@ pub mod files;
 mod halt;
 pub mod margins;
 pub mod random;
+pub mod report;
 pub mod search;
 pub mod stats;
 pub mod table;

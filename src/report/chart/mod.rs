@@ -1,0 +1,178 @@
+//! Small SVG charts, coloured by the page's style sheet.
+//!
+//! ```
+//! use ccf_search::report::chart::{Axis, Chart, Ink};
+//! use ccf_search::report::page;
+//!
+//! let points = [(1.0, 0.2), (2.0, 0.5), (3.0, 0.6)];
+//! let x = Axis::counting("Epoch", points.map(|point| point.0));
+//! let y = Axis::linear("ARI", points.map(|point| point.1));
+//! let mut chart = Chart::new(x, y);
+//! chart.line("weber", Ink::series(0), points);
+//! let html = page::page("Training", page::figure("Score", &chart, "One network."));
+//! assert!(html.contains("<polyline"));
+//! ```
+
+mod axis;
+
+pub use axis::Axis;
+use maud::{Markup, Render, html};
+
+const COLOURS: [&str; 7] = ["s0", "s1", "s2", "s3", "s4", "s5", "s6"];
+/// Circle, square, triangle, diamond and cross, so that a series is known without its colour.
+const SHAPES: [&str; 5] = [
+    "M-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0",
+    "M-3.5-3.5h7v7h-7z",
+    "M0-5l5 8.5h-10z",
+    "M0-5l5 5-5 5-5-5z",
+    "M-1.5-4.5h3v3h3v3h-3v3h-3v-3h-3v-3h3z",
+];
+
+/// How a series is drawn.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Ink {
+    colour: &'static str,
+    shape: usize,
+    stroke: &'static str,
+}
+
+impl Ink {
+    pub const GREY: Self = Self { colour: "grey", shape: 0, stroke: "" };
+
+    /// The first 35 series all differ in colour or shape.
+    pub fn series(number: usize) -> Self {
+        Self { colour: COLOURS[number % COLOURS.len()], shape: number % SHAPES.len(), stroke: "" }
+    }
+
+    pub fn dashed(self) -> Self {
+        Self { stroke: "dashed", ..self }
+    }
+
+    /// For lines in the background.
+    pub fn thin(self) -> Self {
+        Self { stroke: "thin", ..self }
+    }
+
+    fn marker(self, x: &str, y: &str) -> Markup {
+        html! { use href={ "#shape" (self.shape) } x=(x) y=(y) {} }
+    }
+}
+
+/// Defined once in a page, for all its charts.
+pub(super) fn marker_shapes() -> Markup {
+    html! {
+        svg width="0" height="0" style="position:absolute" aria-hidden="true" { defs {
+            @for (number, outline) in SHAPES.iter().enumerate() {
+                path id={ "shape" (number) } d=(outline) {}
+            }
+        } }
+    }
+}
+
+/// Series are drawn in the order given. Those with a name that is not empty make the legend.
+pub struct Chart {
+    x: Axis,
+    y: Axis,
+    layers: Vec<Markup>,
+    legend: Vec<Markup>,
+}
+
+impl Chart {
+    pub fn new(x: Axis, y: Axis) -> Self {
+        Self { x, y, layers: Vec::new(), legend: Vec::new() }
+    }
+
+    pub fn line(&mut self, name: &str, ink: Ink, points: impl IntoIterator<Item = (f64, f64)>) {
+        let corners: Vec<_> = self.placed(points).map(|(x, y)| format!("{x:.2},{y:.2}")).collect();
+        let line = html! {
+            svg viewBox="0 0 100 100" preserveAspectRatio="none" {
+                polyline class=(ink.stroke) points=(corners.join(" ")) {}
+            }
+        };
+        self.add(name, ink, line, html! { line class=(ink.stroke) x2="16" y1="6" y2="6" {} });
+    }
+
+    pub fn dots(&mut self, name: &str, ink: Ink, points: impl IntoIterator<Item = (f64, f64)>) {
+        let dots = html! {
+            @for (x, y) in self.placed(points) { (ink.marker(&percent(x), &percent(y))) }
+        };
+        self.add(name, ink, dots, ink.marker("8", "6"));
+    }
+
+    /// Each bar is `(left, right, height)`, and stands on 0.
+    pub fn bars(&mut self, name: &str, ink: Ink, bars: impl IntoIterator<Item = (f64, f64, f64)>) {
+        let bars = html! {
+            @for (left, right, height) in bars {
+                (self.rectangle([left, right], [height.min(0.0), height.max(0.0)], None))
+            }
+        };
+        self.add(name, ink, bars, html! { rect x="2" width="12" height="12" {} });
+    }
+
+    /// A dashed line across the chart at this `x`.
+    pub fn mark_x(&mut self, x: f64) {
+        let x = percent(self.x.percent(x));
+        self.layers.push(html! { line.mark x1=(x) x2=(x) y2="100%" {} });
+    }
+
+    /// A dashed line across the chart at this `y`.
+    pub fn mark_y(&mut self, y: f64) {
+        let y = percent(100.0 - self.y.percent(y));
+        self.layers.push(html! { line.mark y1=(y) y2=(y) x2="100%" {} });
+    }
+
+    fn rectangle(&self, x: [f64; 2], y: [f64; 2], fill: Option<&str>) -> Markup {
+        let ([left, right], [low, high]) =
+            (x.map(|x| self.x.percent(x)), y.map(|y| self.y.percent(y)));
+        html! {
+            rect x=(percent(left)) y=(percent(100.0 - high)) width=(percent(right - left))
+                height=(percent(high - low)) color=[fill] {}
+        }
+    }
+
+    fn placed(
+        &self,
+        points: impl IntoIterator<Item = (f64, f64)>,
+    ) -> impl Iterator<Item = (f64, f64)> {
+        (points.into_iter().filter(|(x, y)| !x.is_nan() && !y.is_nan()))
+            .map(|(x, y)| (self.x.percent(x), 100.0 - self.y.percent(y)))
+    }
+
+    fn add(&mut self, name: &str, ink: Ink, layer: Markup, swatch: Markup) {
+        self.layers.push(html! { g class=(ink.colour) { (layer) } });
+        if !name.is_empty() {
+            self.legend.push(html! {
+                li { svg class=(ink.colour) width="16" height="12" aria-hidden="true" { (swatch) } (name) }
+            });
+        }
+    }
+}
+
+impl Render for Chart {
+    fn render(&self) -> Markup {
+        html! {
+            div.chart {
+                div { (self.y.title) }
+                svg role="img" aria-label={ (self.y.title) " against " (self.x.title) } {
+                    @for (value, label) in &self.y.ticks {
+                        @let y = percent(100.0 - self.y.percent(*value));
+                        line.grid x2="100%" y1=(y) y2=(y) {}
+                        text x="-8" y=(y) dy=".35em" text-anchor="end" { (label) }
+                    }
+                    @for (value, label) in &self.x.ticks {
+                        @let x = percent(self.x.percent(*value));
+                        line.grid x1=(x) x2=(x) y2="100%" {}
+                        text x=(x) y="100%" dy="1.4em" text-anchor="middle" { (label) }
+                    }
+                    @for layer in &self.layers { (layer) }
+                }
+                div.x-title { (self.x.title) }
+                @if !self.legend.is_empty() { ul.legend { @for entry in &self.legend { (entry) } } }
+            }
+        }
+    }
+}
+
+fn percent(value: f64) -> String {
+    format!("{}%", (value * 100.0).round() / 100.0)
+}

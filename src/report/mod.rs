@@ -1,0 +1,4 @@
+//! Pages and exported code.
+
+pub mod chart;
+pub mod page;

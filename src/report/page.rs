@@ -1,0 +1,81 @@
+//! The frame of every page: one file that loads nothing and needs no script.
+
+use maud::{DOCTYPE, Markup, PreEscaped, Render, html};
+
+use super::chart;
+
+const STYLE: &str = include_str!("page.css");
+const LOAD_NOTHING: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
+
+pub fn page(title: &str, body: Markup) -> String {
+    let document = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy" content=(LOAD_NOTHING);
+                title { (title) }
+                style { (PreEscaped(STYLE)) }
+            }
+            body {
+                (chart::marker_shapes())
+                main { h1 { (title) } (body) }
+                footer { "Written by ccf-search " (env!("CARGO_PKG_VERSION")) }
+            }
+        }
+    };
+    document.into_string() + "\n"
+}
+
+/// The box at the top of a page, for what a reader must not miss.
+pub fn verdict(content: Markup) -> Markup {
+    html! { div.verdict { (content) } }
+}
+
+pub fn section(heading: &str, content: Markup) -> Markup {
+    html! { section { h2 { (heading) } (content) } }
+}
+
+pub fn figure(title: &str, content: impl Render, caption: impl Render) -> Markup {
+    html! { figure { h3 { (title) } (content) figcaption { (caption) } } }
+}
+
+/// Side by side where there is room, else one below the other.
+pub fn columns(content: Markup) -> Markup {
+    html! { div.columns { (content) } }
+}
+
+/// The first cell of each row is its heading.
+pub fn table<Cell: Render>(headings: &[&str], rows: impl IntoIterator<Item = Vec<Cell>>) -> Markup {
+    html! {
+        div.scrolls { table {
+            thead { tr { @for heading in headings { th scope="col" { (heading) } } } }
+            tbody { @for row in rows { tr {
+                @for (column, cell) in row.iter().enumerate() {
+                    @if column == 0 { th scope="row" { (cell) } } @else { td { (cell) } }
+                }
+            } } }
+        } }
+    }
+}
+
+/// Three significant digits, or all of a number's whole part.
+pub fn rounded(value: f64) -> String {
+    let digits: f64 = format!("{value:.2e}").parse().expect("a float reads back");
+    let text = match value.abs() {
+        0.0 => "0".into(),
+        1e-4..1e3 => digits.to_string(),
+        1e3..1e7 => format!("{value:.0}"),
+        _ => format!("{digits:e}"),
+    };
+    text.replace('-', "−")
+}
+
+/// A count with commas between its thousands.
+pub fn grouped(count: usize) -> String {
+    match count {
+        0..1000 => count.to_string(),
+        _ => format!("{},{:03}", grouped(count / 1000), count % 1000),
+    }
+}
