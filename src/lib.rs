@@ -9,6 +9,7 @@ mod halt;
 pub mod margins;
 pub mod random;
 pub mod report;
+pub mod run;
 pub mod search;
 pub mod stats;
 pub mod table;

@@ -4,7 +4,10 @@ use std::path::Path;
 
 use ccf_search::experiment::{Ccf, Winner};
 use ccf_search::expr::Expr;
-use ccf_search::{Error, Result, refuse};
+use ccf_search::run::Folder;
+use ccf_search::{Result, refuse};
+
+const NO_FRONT: &str = "--size picks from the front of a run, so give the run's folder";
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Function")]
@@ -31,24 +34,25 @@ impl CcfFlags {
 /// Valid text comes first, so that a stray file named `weber` changes nothing; `./weber` is the file.
 pub fn resolve(argument: &str, size: Option<usize>) -> Result<Ccf> {
     let path = Path::new(argument);
-    let ccf = match argument.parse() {
-        Ok(expression) => Ccf::Text(expression),
-        Err(_) if path.is_dir() => {
-            return Ok(Ccf::Winner(Box::new(Winner::read(&path.join("winner.json"))?)));
-        }
-        Err(_) if path.exists() => Ccf::Winner(Box::new(Winner::read(path)?)),
-        Err(syntax) if argument.contains(['(', '|']) || argument.trim().is_empty() => {
-            return Err(syntax);
-        }
-        Err(syntax) => {
-            return Err(Error::input(format!(
-                "there is no file or run named {argument:.200}, and it is not a function either\n\
-                 {syntax}"
-            )));
-        }
-    };
-    if size.is_some() {
-        refuse!("--size picks from the front of a run, so give the run's folder");
+    match argument.parse() {
+        Ok(_) if size.is_some() => refuse!("{NO_FRONT}"),
+        Ok(expression) => Ok(Ccf::Text(expression)),
+        Err(_) if path.exists() => Ok(Ccf::Winner(Box::new(stored(path, size)?))),
+        Err(syntax) if argument.trim().is_empty() => Err(syntax),
+        Err(syntax) if argument.contains(['(', '|']) && !argument.ends_with(".json") => Err(syntax),
+        Err(syntax) => refuse!(
+            "there is no file or run named {argument:.200}, and it is not a function either\n{syntax}"
+        ),
     }
-    Ok(ccf)
+}
+
+/// The winner in an exported file or a run's folder.
+pub fn stored(path: &Path, size: Option<usize>) -> Result<Winner> {
+    if path.is_dir() || !path.exists() {
+        return Folder::new(path).winner(size);
+    }
+    if size.is_some() {
+        refuse!("{NO_FRONT}");
+    }
+    Winner::read(path)
 }

@@ -33,14 +33,18 @@ pub fn watch(halt: Halt) -> io::Result<()> {
     thread::Builder::new().spawn(watch).map(drop)
 }
 
-/// Sets what an interrupt tells the user from now on.
+/// Sets what the user is told after an interrupt or a failure from now on.
 pub fn advise(advice: &str) {
-    *ADVICE.lock().expect("no panic holds it") = format!(" {advice}");
+    *ADVICE.lock().expect("no panic holds it") = advice.into();
+}
+
+pub fn advice() -> String {
+    ADVICE.lock().expect("no panic holds it").clone()
 }
 
 pub fn exit() -> ! {
     // Held to the end, so that only one thread says it.
     let advice = ADVICE.lock().expect("no panic holds it");
-    print::note(format_args!("Interrupted.{advice}"));
+    print::note(format!("Interrupted. {advice}").trim_end());
     process::exit(130)
 }

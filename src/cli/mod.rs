@@ -1,12 +1,23 @@
 //! The command line: each command parses its flags, calls the library and prints.
-#![allow(dead_code)]
 
 mod ccf;
+mod closing;
+mod compare;
 mod completions;
+mod drive;
+mod export;
 mod flags;
+mod gp;
 mod interrupt;
+mod launch;
+mod nmcs;
 mod paths;
 mod print;
+mod progress;
+mod reproduce;
+mod resume;
+mod runs;
+mod score;
 
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
@@ -43,12 +54,28 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Nmcs(nmcs::Args),
+    Gp(gp::Args),
+    Score(score::Args),
+    Compare(compare::Args),
+    Export(export::Args),
+    Runs(runs::Args),
+    Resume(resume::Args),
+    Reproduce(reproduce::Args),
     Completions(completions::Args),
 }
 
 impl Command {
     fn run(self, context: &Context) -> Result<()> {
         match self {
+            Self::Nmcs(args) => args.run(context),
+            Self::Gp(args) => args.run(context),
+            Self::Score(args) => args.run(context),
+            Self::Compare(args) => args.run(context),
+            Self::Export(args) => args.run(context),
+            Self::Runs(args) => args.run(context),
+            Self::Resume(args) => args.run(context),
+            Self::Reproduce(args) => args.run(context),
             Self::Completions(args) => args.run(context),
         }
     }
@@ -57,6 +84,7 @@ impl Command {
 /// What every command is given.
 struct Context {
     json: bool,
+    threads: Option<usize>,
     /// Cancelled by Ctrl-C or SIGTERM.
     halt: Halt,
     started: Instant,
@@ -65,7 +93,8 @@ struct Context {
 pub fn main() -> ExitCode {
     let started = Instant::now();
     let Cli { command, json, threads, verbose } = Cli::parse();
-    let context = Context { json, halt: Halt::default(), started };
+    let threads = threads.map(usize::from);
+    let context = Context { json, threads, halt: Halt::default(), started };
     match prepare(threads, verbose, &context.halt).and_then(|()| command.run(&context)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(Error::Io { source, .. }) if source.kind() == ErrorKind::BrokenPipe => {
@@ -74,19 +103,23 @@ pub fn main() -> ExitCode {
         Err(Error::Interrupted) => interrupt::exit(),
         Err(error) => {
             print::note_lines(format_args!("error: {error}"));
-            ExitCode::from(if matches!(error, Error::Input(_)) { 2 } else { 1 })
+            if matches!(error, Error::Input(_)) {
+                return ExitCode::from(2);
+            }
+            print::note_lines(interrupt::advice());
+            ExitCode::FAILURE
         }
     }
 }
 
-fn prepare(threads: Option<u16>, verbose: u8, halt: &Halt) -> Result<()> {
+fn prepare(threads: Option<usize>, verbose: u8, halt: &Halt) -> Result<()> {
     if verbose > 0 {
         let level = if verbose == 1 { Level::INFO } else { Level::DEBUG };
         let logger = tracing_subscriber::fmt().with_max_level(level).with_writer(io::stderr);
         logger.with_target(false).log_internal_errors(false).init();
     }
     if let Some(threads) = threads {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.into());
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
         pool.build_global().map_err(io::Error::other).map_err(Error::io("cannot start threads"))?;
     }
     interrupt::watch(halt.clone()).map_err(Error::io("cannot watch for Ctrl-C"))

@@ -19,6 +19,10 @@ pub fn check_output<'a>(out: &Path, inputs: impl IntoIterator<Item = &'a Path>) 
             }
         }
     }
+    // A file is written by renaming a draft over it, which would destroy a device, a pipe or a link.
+    if out.symlink_metadata().is_ok_and(|existing| !existing.is_file()) {
+        refuse!("the output {shown} is a link, a device or a pipe; name an ordinary file");
+    }
     let folder =
         out.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     tempfile::tempfile_in(folder).map(drop).map_err(|cause| {

@@ -1,0 +1,98 @@
+//! The last lines of a run.
+
+use ccf_search::Result;
+use ccf_search::art::{Params, Rules};
+use ccf_search::experiment::{Function, Method};
+use ccf_search::expr::Expr;
+use ccf_search::run::{Folder, Summary};
+use ccf_search::stats::Spread;
+
+use super::{Context, print};
+
+pub fn show(summary: &Summary, context: &Context) -> Result<()> {
+    let (made, budget) = summary.evaluations();
+    if made < budget {
+        print::note(format_args!("The searches ended after {made} of {budget} evaluations."));
+    }
+    if context.json {
+        return print::json(summary);
+    }
+    // The paper's searches do not aim at small formulas, so their fronts are left to the JSON.
+    if !matches!(
+        summary.settings.method,
+        Method::Nmcs { .. } | Method::Gp { .. } | Method::Score { .. }
+    ) {
+        show_front(summary)?;
+    }
+    show_winner(summary)?;
+    show_figures(summary)?;
+    print::line("")?;
+    print::line(summary.conclusion())?;
+    print::line("")?;
+    show_next_steps(summary)
+}
+
+pub fn spread(Spread { mean, sd }: Spread) -> String {
+    format!("{mean:.3} ± {sd:.3}")
+}
+
+fn simplified(function: &Function) -> Expr {
+    function.expression.simplified(function.params.rules == Rules::Published)
+}
+
+fn show_front(summary: &Summary) -> Result<()> {
+    let rows = summary.finale.front.iter().map(|found| {
+        let size = found.function.expression.size().to_string();
+        [size, format!("{:.3}", found.train), simplified(&found.function).to_string()]
+    });
+    let fitness = format!("training {}", summary.task.measure());
+    print::table(&["--size", &fitness, "best function of that size"], rows)?;
+    print::line("")
+}
+
+fn show_winner(summary: &Summary) -> Result<()> {
+    let winner = &summary.finale.winner;
+    let (formula, found) = (simplified(&winner.function), winner.nodes);
+    let size = match formula.size() {
+        size if size < found => format!("size {size}, simplified from {found}"),
+        size => format!("size {size}"),
+    };
+    let is_given = matches!(summary.settings.method, Method::Score { .. });
+    print::line(format_args!("{} ({size}):", if is_given { "Function" } else { "Winner" }))?;
+    print::line(format_args!("  T = {formula}"))?;
+    let Params { rho, alpha, beta, rules, .. } = winner.function.params;
+    print::line(format_args!("  ρ = {rho}, α = {alpha}, β = {beta}, {rules} rules"))?;
+    print::line("")
+}
+
+fn show_figures(summary: &Summary) -> Result<()> {
+    let finale = &summary.finale;
+    if let Some((score, baselines)) = summary.score.zip(summary.baselines) {
+        let trials = summary.trials.len();
+        print::line(format_args!("Mean {} ± sd, over {trials} trials:", summary.measure()))?;
+        let rows = [
+            (summary.method.as_str(), Some(score)),
+            ("stock baseline", Some(baselines.stock)),
+            ("tuned baseline", baselines.tuned),
+        ];
+        let row = |(name, score): (&str, Option<_>)| Some([format!("  {name}"), spread(score?)]);
+        print::table(&[], rows.into_iter().filter_map(row))?;
+    }
+    print::line(format_args!(
+        "On all rows: {:.1} categories for {} classes, and a training {} of {:.3}.",
+        finale.categories,
+        finale.classes,
+        summary.task.measure(),
+        finale.winner.train
+    ))
+}
+
+fn show_next_steps(summary: &Summary) -> Result<()> {
+    let run = Folder::new(&summary.run).argument();
+    print::line(format_args!("Saved in {}. Next:", summary.run))?;
+    if summary.score.is_some() {
+        print::line("  ccf-search compare")?;
+    }
+    print::line(format_args!("  ccf-search export {run} > winner.json"))?;
+    print::line(format_args!("  ccf-search fit --ccf {run} --dataset TABLE --out model.json"))
+}

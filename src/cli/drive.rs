@@ -1,0 +1,108 @@
+//! Sees a run through to its end, here or on a cluster.
+
+use std::time::Duration;
+
+use ccf_search::run::slurm::{Request, Submission};
+use ccf_search::run::{self, Session, Watch, shell_line};
+use ccf_search::{Error, Result, refuse};
+use clap::value_parser;
+
+use super::{Context, closing, interrupt, print, progress};
+
+const LONGEST: Duration = Duration::from_secs(366 * 24 * 3600);
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Process")]
+pub struct DriveFlags {
+    /// Wall time for the whole run, such as 90s, 20m or 2h; each search ends with its best so far
+    #[arg(long, value_name = "TIME", value_parser = time_limit, allow_hyphen_values = true)]
+    pub time_limit: Option<Duration>,
+    /// Submit the run to Slurm as an array of N tasks and a merging job, and return at once
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    slurm: Option<u32>,
+    /// Options for sbatch, such as '--partition=long --time=2:00:00'
+    #[arg(long, value_name = "OPTIONS", requires = "slurm", allow_hyphen_values = true)]
+    sbatch: Vec<String>,
+}
+
+impl DriveFlags {
+    pub fn slurm_request(&self, context: &Context) -> Result<Option<Request>> {
+        let Some(tasks) = self.slurm else { return Ok(None) };
+        let Some(options) = self.sbatch.iter().map(|o| shlex::split(o)).collect::<Option<Vec<_>>>()
+        else {
+            refuse!("--sbatch has a quote that is not closed");
+        };
+        let request = Request {
+            program: std::env::current_exe().map_err(Error::io("cannot find this program"))?,
+            tasks: tasks as usize,
+            threads: context.threads,
+            options: options.concat(),
+        };
+        request.check()?;
+        Ok(Some(request))
+    }
+
+    /// Does or submits the pending searches, and prints the result.
+    pub fn complete(
+        &self,
+        session: Session,
+        slurm: Option<Request>,
+        context: &Context,
+    ) -> Result<()> {
+        let resume = session.folder().resume_command();
+        interrupt::advise(&format!("Finished searches are kept. To go on: {resume}"));
+        let pending = session.pending()?;
+        let time_limit = self.time_limit.or(session.time_for(pending.len()));
+        if let Some(request) = slurm.filter(|_| !pending.is_empty()) {
+            return self.announce(&request.submit(session, time_limit)?, &resume, context);
+        }
+        search(&session, pending, time_limit, context)?;
+        closing::show(&session.finish()?, context)
+    }
+
+    fn announce(&self, submission: &Submission, resume: &str, context: &Context) -> Result<()> {
+        if context.json {
+            return print::json(submission);
+        }
+        let Submission { run, array_job, merge_job, tasks, logs } = submission;
+        let mut again = format!("{resume} --slurm {tasks}");
+        for options in &self.sbatch {
+            again += &format!(" --sbatch {}", shell_line([options]));
+        }
+        print::line(format_args!(
+            "Submitted {run} as job array {array_job}, with {tasks} tasks, and merging job \
+             {merge_job}."
+        ))?;
+        print::table(
+            &[],
+            [
+                ["Follow it", &format!("squeue --jobs {array_job},{merge_job}")],
+                ["Logs", logs],
+                ["See the result", resume],
+                ["If a task fails", &again],
+            ],
+        )
+    }
+}
+
+/// Does these searches in this process. The time limit counts from the start of the process.
+pub fn search(
+    session: &Session,
+    searches: Vec<usize>,
+    time_limit: Option<Duration>,
+    context: &Context,
+) -> Result<()> {
+    let plan = session.plan();
+    let name = session.folder().name();
+    print::note(format_args!("{name}: {} of {} searches to do", searches.len(), plan.searches));
+    let deadline = time_limit.map(|limit| context.started + limit);
+    let watch = Watch { halt: context.halt.clone(), deadline, ..Watch::default() };
+    let measure = Some(plan.settings.task.measure());
+    progress::show(&watch, measure, || run::work(&[(session, searches)], &watch))
+}
+
+fn time_limit(text: &str) -> Result<Duration, String> {
+    let limit = humantime::parse_duration(text).ok();
+    (limit.filter(|limit| !limit.is_zero() && *limit <= LONGEST))
+        .ok_or_else(|| "give a time with its unit, such as 90s, 20m or 2h, up to a year".into())
+}

@@ -1,0 +1,189 @@
+//! Tests runs against each other and against their baselines.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::Summary;
+use crate::experiment::{Baselines, Method, Protocol, Trial};
+use crate::stats::{Spread, TTest, corrected_paired, holm, student, welch};
+use crate::{Result, refuse};
+
+const SIGNIFICANCE: f64 = 0.05;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum Verdict {
+    #[serde(rename = "better")]
+    Better,
+    #[serde(rename = "worse")]
+    Worse,
+    #[serde(rename = "no clear difference")]
+    Unclear,
+}
+
+impl Verdict {
+    pub(super) fn new(difference: f64, p: f64) -> Self {
+        match (p < SIGNIFICANCE, difference > 0.0) {
+            (false, _) => Self::Unclear,
+            (true, true) => Self::Better,
+            (true, false) => Self::Worse,
+        }
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// `a` against `b`, which is a run, `stock` or `tuned`.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Comparison {
+    pub a: String,
+    pub b: String,
+    /// The mean of `a` minus that of `b`.
+    pub difference: f64,
+    /// The 95% interval of the difference by the deciding test, without Holm's correction.
+    pub interval: [f64; 2],
+    pub welch: TTest,
+    pub student: TTest,
+    /// Only where both sides are held out, on the same folds.
+    pub paired: Option<TTest>,
+    /// The p of the deciding test: the paired one if there is one, else Welch's.
+    pub p_adjusted: f64,
+    pub verdict: Verdict,
+}
+
+/// One side of a comparison.
+pub(super) struct Side<'a> {
+    pub name: &'a str,
+    pub summary: &'a Summary,
+    pub scores: Vec<f64>,
+}
+
+impl<'a> Side<'a> {
+    pub fn run(summary: &'a Summary) -> Self {
+        Self::new(&summary.run, summary, |trial| Some(trial.score))
+    }
+
+    pub fn stock(summary: &'a Summary) -> Self {
+        Self::new("stock", summary, |trial| Some(trial.baselines.stock))
+    }
+
+    pub fn tuned(summary: &'a Summary) -> Self {
+        Self::new("tuned", summary, |trial| trial.baselines.tuned)
+    }
+
+    fn new(name: &'a str, summary: &'a Summary, pick: fn(&Trial) -> Option<f64>) -> Self {
+        Self { name, summary, scores: summary.trials.iter().filter_map(pick).collect() }
+    }
+
+    /// Without Holm's correction.
+    pub fn against(&self, other: &Self) -> Comparison {
+        let (a, b) = (&self.scores, &other.scores);
+        let difference = Spread::of(a).mean - Spread::of(b).mean;
+        let welch = welch(a, b);
+        let paired = self.summary.pairs_with(other.summary).then(|| {
+            let rows = |count: fn(&Trial) -> usize| -> f64 {
+                self.summary.trials.iter().map(|trial| count(trial) as f64).sum()
+            };
+            corrected_paired(a, b, rows(|t| t.held_out_rows.len()) / rows(|t| t.training_rows))
+        });
+        let TTest { p, interval, .. } = paired.unwrap_or(welch);
+        Comparison {
+            a: self.name.into(),
+            b: other.name.into(),
+            difference,
+            interval,
+            welch,
+            student: student(a, b),
+            paired,
+            p_adjusted: p,
+            verdict: Verdict::new(difference, p),
+        }
+    }
+}
+
+/// Each pair of runs, with Holm's correction; then each run against its better baseline, without.
+pub fn compare(runs: &[Summary]) -> Result<Vec<Comparison>> {
+    for run in runs {
+        if let Some(reason) = runs[0].mismatch(run) {
+            refuse!("{} and {} cannot be compared: {reason}", runs[0].run, run.run);
+        }
+        if !run.is_testable() {
+            refuse!(
+                "{} has fewer than two trials, so it cannot be tested; run it without --folds 0",
+                run.run
+            );
+        }
+    }
+    let mut comparisons = Vec::new();
+    for (position, a) in runs.iter().enumerate() {
+        comparisons
+            .extend(runs[position + 1..].iter().map(|b| Side::run(a).against(&Side::run(b))));
+    }
+    let adjusted = holm(&comparisons.iter().map(|pair| pair.p_adjusted).collect::<Vec<_>>());
+    for (pair, p) in comparisons.iter_mut().zip(adjusted) {
+        (pair.p_adjusted, pair.verdict) = (p, Verdict::new(pair.difference, p));
+    }
+    comparisons.extend(runs.iter().filter_map(Summary::against_baseline));
+    Ok(comparisons)
+}
+
+impl Summary {
+    /// The test against the baseline with the higher mean, if there are trials to test.
+    pub fn against_baseline(&self) -> Option<Comparison> {
+        let Baselines { stock, tuned } = self.baselines.filter(|_| self.is_testable())?;
+        let is_tuned = tuned.is_some_and(|tuned| tuned.mean >= stock.mean);
+        Some(Side::run(self).against(&if is_tuned { Side::tuned(self) } else { Side::stock(self) }))
+    }
+
+    /// One plain sentence on whether the search helped.
+    pub fn conclusion(&self) -> String {
+        let Some(test) = self.against_baseline() else {
+            return "With no folds there is no score, so nothing is known about new rows.".into();
+        };
+        let is_search = !matches!(self.settings.method, Method::Score { .. });
+        let opening = match (test.verdict, is_search) {
+            (Verdict::Better, true) => "The search helped: it scores better than",
+            (Verdict::Worse, true) => "The search did not help: it scores worse than",
+            (Verdict::Unclear, true) => "The search may not have helped: no clear difference from",
+            (Verdict::Better, false) => "The function scores better than",
+            (Verdict::Worse, false) => "The function scores worse than",
+            (Verdict::Unclear, false) => "The function shows no clear difference from",
+        };
+        let Comparison { b, difference, interval: [low, high], .. } = test;
+        format!(
+            "{opening} the {b} baseline ({difference:+.3}, 95% interval {low:+.3} to {high:+.3})."
+        )
+    }
+
+    pub(super) fn is_testable(&self) -> bool {
+        self.trials.len() >= 2
+    }
+
+    /// Why the scores of two runs do not measure the same thing.
+    pub(super) fn mismatch(&self, other: &Self) -> Option<String> {
+        let differ = |what, a: &dyn fmt::Display, b: &dyn fmt::Display| {
+            Some(format!("they differ in {what} ({a} and {b}); run both with the same"))
+        };
+        if self.table_digest != other.table_digest {
+            if self.dataset == other.dataset && self.label != other.label {
+                return differ("the label column", &self.label, &other.label);
+            }
+            differ("the contents of the table", &self.dataset, &other.dataset)
+        } else if self.task != other.task {
+            differ("the task", &self.task, &other.task)
+        } else if self.protocol != other.protocol {
+            differ("the protocol", &self.protocol, &other.protocol)
+        } else {
+            None
+        }
+    }
+
+    fn pairs_with(&self, other: &Self) -> bool {
+        let [ours, theirs] = [self, other].map(|run| run.trials.iter().map(|t| &t.held_out_rows));
+        self.protocol == Protocol::HeldOut && ours.eq(theirs)
+    }
+}

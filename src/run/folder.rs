@@ -1,0 +1,253 @@
+//! The files of a run, and what can be read from them without a lock.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Summary, sealed, shell_line};
+use crate::experiment::{Experiment, Settings, Unit, Winner};
+use crate::{Error, Result, files, refuse};
+
+pub(super) const SETTINGS: &str = "settings.json";
+pub(super) const TABLE: &str = "table.bin";
+pub(super) const SUMMARY: &str = "summary.json";
+pub(super) const WINNER: &str = "winner.json";
+pub(super) const UNITS: &str = "trials";
+pub(super) const TRACES: &str = "traces";
+pub(super) const SLURM: &str = "slurm";
+const LOCK: &str = "run.lock";
+
+/// The contents of `settings.json`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    /// The shell command that repeats the run.
+    pub command: String,
+    /// In RFC 3339 with nanoseconds, so that the order of the text is the order in time.
+    pub started: String,
+    pub dataset: String,
+    pub table_digest: String,
+    /// The trials and the final search.
+    pub searches: usize,
+    pub time_limit: Option<Duration>,
+    /// An absolute path.
+    pub trace: Option<PathBuf>,
+    pub settings: Settings,
+}
+
+impl Plan {
+    /// Without a time limit or a trace.
+    pub fn new(experiment: &Experiment, command: String) -> Self {
+        Self {
+            command,
+            started: humantime::format_rfc3339_nanos(SystemTime::now()).to_string(),
+            dataset: experiment.table().name.clone(),
+            table_digest: experiment.table().digest(),
+            searches: experiment.units().len(),
+            time_limit: None,
+            trace: None,
+            settings: experiment.settings().clone(),
+        }
+    }
+}
+
+/// Where a run is, or will be.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Folder(PathBuf);
+
+impl Folder {
+    pub fn new(path: impl AsRef<Path>) -> Self {
+        // Drops a trailing slash, which shells add.
+        Self(path.as_ref().components().collect())
+    }
+
+    /// Makes an empty folder in `parent`, numbered if the name is taken.
+    pub fn fresh(parent: &Path, name: &str) -> Result<Self> {
+        let tidy = name.replace(|c: char| !c.is_alphanumeric() && c != '_', "-");
+        let tidy = &tidy[tidy.char_indices().rev().nth(49).map_or(0, |(start, _)| start)..];
+        let tidy = tidy.trim_start_matches('-');
+        fs::create_dir_all(parent).map_err(|cause| unusable(parent, cause))?;
+        let (mut path, mut number) = (parent.join(tidy), 1);
+        while let Err(cause) = fs::create_dir(&path) {
+            if cause.kind() != ErrorKind::AlreadyExists {
+                return Err(unusable(&path, cause));
+            }
+            number += 1;
+            path = parent.join(format!("{tidy}-{number}"));
+        }
+        Ok(Self(path))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn name(&self) -> String {
+        self.0.to_string_lossy().into_owned()
+    }
+
+    pub fn holds_run(&self) -> bool {
+        self.file(SETTINGS).exists() || self.is_finished()
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.file(SUMMARY).exists()
+    }
+
+    /// Whether a run keeps a file or folder of this name.
+    pub fn reserves(name: &Path) -> bool {
+        [SETTINGS, TABLE, SUMMARY, WINNER, UNITS, TRACES, SLURM, LOCK]
+            .map(Path::new)
+            .contains(&name)
+    }
+
+    /// Refuses a folder that holds anything but the remains of a run that was killed as it began.
+    pub fn check_free(&self) -> Result<()> {
+        let name = self.name();
+        if name.is_empty() {
+            refuse!("--out must name a folder");
+        }
+        if self.holds_run() {
+            let other_way = match self.is_finished() {
+                true => String::new(),
+                false => format!(", or finish it with `{}`", self.resume_command()),
+            };
+            refuse!("{name} already holds a run; choose another --out{other_way}");
+        }
+        let mut entries = match fs::read_dir(&self.0) {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(()),
+            entries => entries.map_err(|cause| unusable(&self.0, cause))?.flatten(),
+        };
+        let was_claimed = self.file(LOCK).exists();
+        let is_ours = |name: &str| [LOCK, TABLE].contains(&name) || name.starts_with(".tmp");
+        if !entries.all(|entry| was_claimed && is_ours(&entry.file_name().to_string_lossy())) {
+            refuse!("{name} is not empty; give --out a new or an empty folder");
+        }
+        Ok(())
+    }
+
+    pub fn plan(&self) -> Result<Plan> {
+        self.check_holds_run()?;
+        sealed::read(&self.file(SETTINGS), SETTINGS, "run")
+    }
+
+    pub fn summary(&self) -> Result<Summary> {
+        self.check_finished()?;
+        let path = self.file(SUMMARY);
+        let read = || {
+            files::read_json::<Summary>(&path, "summary")?
+                .checked()
+                .map_err(|cause| Error::input(format!("{} is damaged: {cause}", path.display())))
+        };
+        Ok(Summary { run: self.name(), ..read().map_err(|cause| self.repairable(cause))? })
+    }
+
+    /// The winner, or with a `size` the function of the front that has so many nodes.
+    pub fn winner(&self, size: Option<usize>) -> Result<Winner> {
+        let Some(size) = size else {
+            self.check_finished()?;
+            return Winner::read(&self.file(WINNER)).map_err(|cause| self.repairable(cause));
+        };
+        let finale = self.summary()?.finale;
+        finale.of_size(size).ok_or_else(|| {
+            let sizes = finale.front.iter().map(|found| found.function.expression.size());
+            Error::input(format!(
+                "the front of {} has no function of {size} nodes; --size can be {}",
+                self.name(),
+                sizes.map(|size| size.to_string()).collect::<Vec<_>>().join(", ")
+            ))
+        })
+    }
+
+    /// The folder as a command's argument, where a leading `-` would start a flag.
+    pub fn argument(&self) -> String {
+        let name = self.name();
+        shell_line([if name.starts_with('-') { format!("./{name}") } else { name }])
+    }
+
+    pub fn resume_command(&self) -> String {
+        format!("ccf-search resume {}", self.argument())
+    }
+
+    pub(super) fn file(&self, name: &str) -> PathBuf {
+        self.0.join(name)
+    }
+
+    /// Makes a folder in the run.
+    pub(super) fn make(&self, name: &str) -> Result<PathBuf> {
+        let path = self.file(name);
+        fs::create_dir_all(&path).map_err(Error::io(format!("cannot make {}", path.display())))?;
+        Ok(path)
+    }
+
+    pub(super) fn unit_file(&self, unit: Unit) -> PathBuf {
+        self.file(UNITS).join(unit_name(unit) + ".json")
+    }
+
+    pub(super) fn finished_searches(&self) -> usize {
+        let entries = fs::read_dir(self.file(UNITS)).into_iter().flatten().flatten();
+        entries.filter(|entry| entry.path().extension().is_some_and(|end| end == "json")).count()
+    }
+
+    pub(super) fn is_in_use(&self) -> bool {
+        let lock = File::options().write(true).open(self.file(LOCK));
+        lock.is_ok_and(|lock| matches!(lock.try_lock(), Err(TryLockError::WouldBlock)))
+    }
+
+    /// The lock lasts until the file is dropped or the process ends, however it ends.
+    pub(super) fn lock(&self, shared: bool) -> Result<File> {
+        fs::create_dir_all(&self.0).map_err(|cause| unusable(&self.0, cause))?;
+        let lock = File::options().read(true).append(true).create(true).open(self.file(LOCK));
+        let lock = lock.map_err(|cause| unusable(&self.0, cause))?;
+        // A few tries, because listing runs holds the lock for an instant.
+        for _ in 0..10 {
+            match if shared { lock.try_lock_shared() } else { lock.try_lock() } {
+                Err(TryLockError::WouldBlock) => thread::sleep(Duration::from_millis(20)),
+                // Some cluster file systems have no locks. Whole-file writes still keep a run sound.
+                Err(TryLockError::Error(cause)) if cause.kind() != ErrorKind::Unsupported => {
+                    return Err(Error::io(format!("cannot lock {}", self.name()))(cause));
+                }
+                _ => return Ok(lock),
+            }
+        }
+        refuse!("{} is in use by another process; wait for it to end, or stop it", self.name())
+    }
+
+    fn check_holds_run(&self) -> Result<()> {
+        match (self.holds_run(), self.0.exists()) {
+            (true, _) => Ok(()),
+            (_, true) => refuse!(
+                "{} is not a run's folder: it has no {SETTINGS}; `ccf-search runs` lists the runs",
+                self.name()
+            ),
+            _ => refuse!("there is no run {}; `ccf-search runs` lists the runs", self.name()),
+        }
+    }
+
+    fn check_finished(&self) -> Result<()> {
+        self.check_holds_run()?;
+        if !self.is_finished() {
+            refuse!("{} is not finished; run `{}`", self.name(), self.resume_command());
+        }
+        Ok(())
+    }
+
+    fn repairable(&self, cause: Error) -> Error {
+        Error::input(format!("{cause}; `{}` writes it again", self.resume_command()))
+    }
+}
+
+pub(super) fn unit_name(Unit { repeat, fold }: Unit) -> String {
+    fold.map_or("final".into(), |fold| format!("repeat-{repeat}-fold-{fold}"))
+}
+
+fn unusable(path: &Path, cause: io::Error) -> Error {
+    let doing = format!("cannot keep a run in {}", path.display());
+    match cause.kind() {
+        ErrorKind::StorageFull | ErrorKind::QuotaExceeded => Error::io(doing)(cause),
+        _ => Error::input(format!("{doing}: {cause}; use a folder that you can write to")),
+    }
+}

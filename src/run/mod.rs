@@ -1,0 +1,28 @@
+//! Runs: scheduling an experiment's searches, keeping them in a folder, and comparing the results.
+
+mod catalogue;
+mod compare;
+mod folder;
+mod progress;
+mod schedule;
+mod sealed;
+mod session;
+pub mod slurm;
+pub mod study;
+mod summary;
+mod trace;
+
+pub use catalogue::{Entry, RUNS, State, latest_comparable, list};
+pub use compare::{Comparison, Verdict, compare};
+pub use folder::{Folder, Plan};
+pub use progress::{Progress, Snapshot};
+pub use schedule::{Watch, run_in_memory};
+pub use session::{Session, work};
+pub use summary::Summary;
+
+/// Words as one line for a POSIX shell.
+pub fn shell_line(words: impl IntoIterator<Item: AsRef<str>>) -> String {
+    let quoter = shlex::Quoter::new().allow_nul(true);
+    let quote = |word: &str| quoter.quote(word).expect("only NUL can fail").into_owned();
+    words.into_iter().map(|word| quote(word.as_ref())).collect::<Vec<_>>().join(" ")
+}

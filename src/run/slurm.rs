@@ -1,0 +1,132 @@
+//! Submits a run's pending searches as a Slurm job array, with a job that merges them.
+
+use std::path::{self, Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+use std::{env, io};
+
+use serde::Serialize;
+
+use super::folder::SLURM;
+use super::{Folder, Session, shell_line};
+use crate::{Error, Result, files, refuse};
+
+pub struct Request {
+    /// The `ccf-search` binary, at a path that the nodes share.
+    pub program: PathBuf,
+    pub tasks: usize,
+    /// For each task. `None` uses the processors that Slurm gives it.
+    pub threads: Option<usize>,
+    /// Given to `sbatch` for both jobs.
+    pub options: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Submission {
+    pub run: String,
+    pub array_job: String,
+    pub merge_job: String,
+    /// No more than there are searches to do.
+    pub tasks: usize,
+    pub logs: String,
+}
+
+impl Request {
+    /// What can be checked before there is a run.
+    pub fn check(&self) -> Result<()> {
+        let is_ours = |option: &&String| {
+            ["--array", "-a", "--wrap"].iter().any(|ours| option.starts_with(ours))
+        };
+        if let Some(option) = self.options.iter().find(is_ours) {
+            refuse!("--slurm sets the array and the script itself, so leave {option} out");
+        }
+        let folders = env::var_os("PATH").unwrap_or_default();
+        if !env::split_paths(&folders).any(|folder| folder.join("sbatch").is_file()) {
+            refuse!("--slurm needs `sbatch`, which is not on the PATH; run this on a login node");
+        }
+        Ok(())
+    }
+
+    /// `time_limit` holds for each task from its own start, since no one knows the wait in the queue.
+    pub fn submit(&self, session: Session, time_limit: Option<Duration>) -> Result<Submission> {
+        let (folder, pending) = (session.folder().clone(), session.pending()?);
+        // The first task may start before this process ends.
+        drop(session);
+        let tasks = self.tasks.min(pending.len());
+        let logs = folder.make(SLURM)?;
+        let script = self.script(&folder, &self.task_lines(&pending, tasks, time_limit))?;
+        let array = format!("--array=0-{}", tasks - 1);
+        let array_job = self.sbatch(&logs, "task", "%A_%a", &script, &array)?;
+        let script = self.script(&folder, "set -- --merge")?;
+        // Not `afterok`: after a failed task that job would wait for ever, and say nothing.
+        let dependency = format!("--dependency=afterany:{array_job}");
+        let merge_job =
+            self.sbatch(&logs, "merge", "%j", &script, &dependency).map_err(|cause| {
+                let doing =
+                    format!("job {array_job} was submitted, but not the job that merges it");
+                Error::io(doing)(io::Error::other(cause))
+            })?;
+        let logs = logs.to_string_lossy().into_owned();
+        Ok(Submission { run: folder.name(), array_job, merge_job, tasks, logs })
+    }
+
+    /// Deals the searches out to the tasks.
+    fn task_lines(&self, pending: &[usize], tasks: usize, time_limit: Option<Duration>) -> String {
+        let mut lines = String::from("case $SLURM_ARRAY_TASK_ID in\n");
+        for task in 0..tasks {
+            let numbers = pending.iter().skip(task).step_by(tasks).map(usize::to_string);
+            lines += &format!("  {task}) searches={} ;;\n", numbers.collect::<Vec<_>>().join(","));
+        }
+        let granted = || "\"${SLURM_CPUS_PER_TASK:-${SLURM_CPUS_ON_NODE:-1}}\"".into();
+        let threads = self.threads.map_or_else(granted, |threads| threads.to_string());
+        lines += &format!("esac\nset -- --searches \"$searches\" --threads {threads}");
+        if let Some(limit) = time_limit {
+            lines += &format!(" --time-limit {}ms", limit.as_millis().max(1));
+        }
+        lines
+    }
+
+    /// `lines` set the arguments of `resume`. With `exec`, Slurm's SIGTERM reaches the program.
+    fn script(&self, folder: &Folder, lines: &str) -> Result<String> {
+        let here = env::current_dir().map_err(Error::io("cannot find the current folder"))?;
+        let [here, program] = [&here, &self.program].map(|p| shell_line([p.to_string_lossy()]));
+        let run = folder.argument();
+        Ok(format!("#!/bin/sh\nset -eu\ncd {here}\n{lines}\nexec {program} resume {run} \"$@\"\n"))
+    }
+
+    /// Returns the job's id. Later options win: our defaults, then the user's, then `required`.
+    fn sbatch(
+        &self,
+        logs: &Path,
+        role: &str,
+        log_id: &str,
+        script: &str,
+        required: &str,
+    ) -> Result<String> {
+        let failed = || Error::io("cannot submit the job");
+        let logs = path::absolute(logs).map_err(failed())?;
+        let script_file = logs.join(format!("{role}.sh"));
+        files::write_whole(&script_file, |out| out.write_all(script.as_bytes()))?;
+        let mut sbatch = Command::new("sbatch");
+        sbatch.arg(format!("--job-name=ccf-search-{role}"));
+        sbatch.arg(format!("--output={}/{role}-{log_id}.log", literal(&logs)));
+        // A task that is pre-empted and starts again keeps its earlier log.
+        sbatch.arg("--open-mode=append");
+        sbatch.args(self.threads.map(|threads| format!("--cpus-per-task={threads}")));
+        sbatch.args(&self.options).args(["--parsable", required]).arg(script_file);
+        let output = sbatch.stdin(Stdio::null()).output().map_err(failed())?;
+        let [answer, complaint] =
+            [&output.stdout, &output.stderr].map(|b| String::from_utf8_lossy(b));
+        // `--parsable` prints "ID" or "ID;CLUSTER". A site's wrapper may print other lines first.
+        let id = answer.lines().last().and_then(|line| line.trim().split(';').next());
+        match id.filter(|id| output.status.success() && id.parse::<u64>().is_ok()) {
+            Some(id) => Ok(id.into()),
+            None => Err(failed()(io::Error::other(format!("{complaint}{answer}").trim()))),
+        }
+    }
+}
+
+/// A folder as part of an `sbatch` file name pattern.
+fn literal(folder: &Path) -> String {
+    folder.to_string_lossy().replace('\\', "\\\\").replace('%', "%%")
+}

@@ -1,0 +1,111 @@
+//! A finished run's results.
+
+use serde::{Deserialize, Serialize};
+
+use crate::art::Task;
+use crate::experiment::{Baselines, Experiment, Finale, Outcome, Protocol, Settings, Trial};
+use crate::files::FORMAT_VERSION;
+use crate::stats::Spread;
+use crate::{Result, refuse};
+
+/// The contents of `summary.json`. It holds no timing, so equal runs have equal summaries.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Summary {
+    pub format_version: u32,
+    /// The folder, as the user named it. Empty for a run without one.
+    pub run: String,
+    pub method: String,
+    pub dataset: String,
+    pub protocol: Protocol,
+    pub task: Task,
+    /// The shell command that repeats the run. Empty for a run without a folder.
+    pub command: String,
+    /// Over the trials; `None` without any.
+    pub score: Option<Spread>,
+    pub baselines: Option<Baselines<Spread>>,
+    /// The column that held the classes.
+    pub label: String,
+    /// Identifies the table by its contents.
+    pub table_digest: String,
+    pub settings: Settings,
+    #[serde(flatten)]
+    pub finale: Finale,
+    pub trials: Vec<Trial>,
+}
+
+impl Summary {
+    /// `outcomes` are those of all units, in any order.
+    pub(super) fn new(experiment: &Experiment, outcomes: Vec<Outcome>) -> Self {
+        let (mut trials, mut finale) = (Vec::new(), None);
+        for outcome in outcomes {
+            match outcome {
+                Outcome::Trial(trial) => trials.push(trial),
+                Outcome::Finale(found) => finale = Some(*found),
+            }
+        }
+        trials.sort_by_key(|trial| (trial.repeat, trial.fold));
+        let finale = finale.expect("every experiment has a final search");
+        let (score, baselines) = spreads(&trials).unzip();
+        let settings = experiment.settings().clone();
+        Self {
+            format_version: FORMAT_VERSION,
+            run: String::new(),
+            method: settings.method.name().into(),
+            dataset: experiment.table().name.clone(),
+            protocol: settings.protocol,
+            task: settings.task,
+            command: String::new(),
+            score,
+            baselines,
+            label: finale.winner.origin.label.clone(),
+            table_digest: experiment.table().digest(),
+            settings,
+            finale,
+            trials,
+        }
+    }
+
+    /// Checks a stored summary, and derives its means again so that they agree with its trials.
+    pub(super) fn checked(self) -> Result<Self> {
+        let has_tuned = self.protocol == Protocol::HeldOut;
+        for trial in &self.trials {
+            let Baselines { stock, tuned } = trial.baselines;
+            let mut scores = [trial.score, stock].into_iter().chain(tuned);
+            if !scores.all(|score| (-1.0..=1.0).contains(&score))
+                || tuned.is_some() != has_tuned
+                || trial.training_rows == 0
+            {
+                refuse!("the trial of fold {} has impossible figures", trial.fold);
+            }
+        }
+        self.finale.winner.function.check()?;
+        self.finale.front.iter().try_for_each(|found| found.function.check())?;
+        let (score, baselines) = spreads(&self.trials).unzip();
+        Ok(Self { score, baselines, ..self })
+    }
+
+    /// Such as "held-out ARI".
+    pub fn measure(&self) -> String {
+        match self.protocol {
+            Protocol::HeldOut => format!("held-out {}", self.task.measure()),
+            Protocol::Published => format!("{} by the published protocol", self.task.measure()),
+        }
+    }
+
+    /// The candidates that all searches proposed, and the number that their budgets allowed.
+    pub fn evaluations(&self) -> (usize, usize) {
+        let trials = self.trials.iter().map(|trial| trial.evaluations);
+        let made = trials.fold(self.finale.evaluations, usize::saturating_add);
+        (made, self.settings.evaluations().saturating_mul(self.trials.len() + 1))
+    }
+}
+
+fn spreads(trials: &[Trial]) -> Option<(Spread, Baselines<Spread>)> {
+    let spread = |pick: fn(&Trial) -> Option<f64>| {
+        let values: Vec<f64> = trials.iter().filter_map(pick).collect();
+        (!values.is_empty()).then(|| Spread::of(&values))
+    };
+    let stock = spread(|trial| Some(trial.baselines.stock))?;
+    let baselines = Baselines { stock, tuned: spread(|trial| trial.baselines.tuned) };
+    Some((spread(|trial| Some(trial.score))?, baselines))
+}
