@@ -1,10 +1,12 @@
 //! The last lines of a run.
 
+use std::path::Path;
+
 use ccf_search::Result;
 use ccf_search::art::{Params, Rules};
-use ccf_search::experiment::{Function, Method};
+use ccf_search::experiment::{Finale, Function, Method};
 use ccf_search::expr::Expr;
-use ccf_search::run::{Folder, Summary};
+use ccf_search::run::{Folder, RUNS, Summary};
 use ccf_search::stats::Spread;
 
 use super::{Context, print};
@@ -78,12 +80,14 @@ fn show_figures(summary: &Summary) -> Result<()> {
         let row = |(name, score): (&str, Option<_>)| Some([format!("  {name}"), spread(score?)]);
         print::table(&[], rows.into_iter().filter_map(row))?;
     }
+    let fitness = match finale.winner.train {
+        // The fitness of a function that is cut off for making more categories than there are rows.
+        ..=-1.0 => "at times more than there are rows".into(),
+        train => format!("and a training {} of {train:.3}", summary.task.measure()),
+    };
+    let Finale { categories, classes, .. } = finale;
     print::line(format_args!(
-        "On all rows: {:.1} categories for {} classes, and a training {} of {:.3}.",
-        finale.categories,
-        finale.classes,
-        summary.task.measure(),
-        finale.winner.train
+        "On all rows: {categories:.1} categories for {classes} classes, {fitness}."
     ))
 }
 
@@ -91,7 +95,9 @@ fn show_next_steps(summary: &Summary) -> Result<()> {
     let run = Folder::new(&summary.run).argument();
     print::line(format_args!("Saved in {}. Next:", summary.run))?;
     if summary.score.is_some() {
-        print::line("  ccf-search compare")?;
+        let is_listed = Path::new(&summary.run).starts_with(RUNS);
+        let runs = if is_listed { String::new() } else { format!(" {run} OTHER_RUN") };
+        print::line(format_args!("  ccf-search compare{runs}"))?;
     }
     print::line(format_args!("  ccf-search export {run} > winner.json"))?;
     print::line(format_args!("  ccf-search fit --ccf {run} --dataset TABLE --out model.json"))

@@ -70,15 +70,14 @@ impl DriveFlags {
             again += &format!(" --sbatch {}", shell_line([options]));
         }
         print::line(format_args!(
-            "Submitted {run} as job array {array_job}, with {tasks} tasks, and merging job \
-             {merge_job}."
+            "Submitted {run} as job array {array_job} (tasks: {tasks}) and merging job {merge_job}."
         ))?;
         print::table(
             &[],
             [
                 ["Follow it", &format!("squeue --jobs {array_job},{merge_job}")],
                 ["Logs", logs],
-                ["See the result", resume],
+                ["When it has ended", resume],
                 ["If a task fails", &again],
             ],
         )

@@ -109,7 +109,7 @@ impl Request {
         files::write_whole(&script_file, |out| out.write_all(script.as_bytes()))?;
         let mut sbatch = Command::new("sbatch");
         sbatch.arg(format!("--job-name=ccf-search-{role}"));
-        sbatch.arg(format!("--output={}/{role}-{log_id}.log", literal(&logs)));
+        sbatch.arg(format!("--output={}", log_pattern(&logs, role, log_id)));
         // A task that is pre-empted and starts again keeps its earlier log.
         sbatch.arg("--open-mode=append");
         sbatch.args(self.threads.map(|threads| format!("--cpus-per-task={threads}")));
@@ -126,7 +126,12 @@ impl Request {
     }
 }
 
-/// A folder as part of an `sbatch` file name pattern.
-fn literal(folder: &Path) -> String {
-    folder.to_string_lossy().replace('\\', "\\\\").replace('%', "%%")
+/// A backslash anywhere turns off `sbatch`'s `%` symbols, so then the tasks share one log.
+fn log_pattern(folder: &Path, role: &str, id: &str) -> String {
+    let folder = folder.to_string_lossy();
+    if folder.contains('\\') {
+        format!("{}/{role}.log", folder.replace('\\', r"\\"))
+    } else {
+        format!("{}/{role}-{id}.log", folder.replace('%', "%%"))
+    }
 }
