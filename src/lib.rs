@@ -7,6 +7,7 @@ pub mod expr;
 pub mod files;
 mod halt;
 pub mod margins;
+pub mod model;
 pub mod random;
 pub mod report;
 pub mod run;

@@ -1,23 +1,28 @@
 //! The command line: each command parses its flags, calls the library and prints.
 
+mod bound;
 mod ccf;
 mod closing;
 mod compare;
 mod completions;
 mod drive;
 mod export;
+mod fit;
 mod flags;
 mod gp;
+mod inspect;
 mod interrupt;
 mod launch;
 mod nmcs;
 mod paths;
+mod predict;
 mod print;
 mod progress;
 mod reproduce;
 mod resume;
 mod runs;
 mod score;
+mod stored;
 
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
@@ -62,6 +67,10 @@ enum Command {
     Runs(runs::Args),
     Resume(resume::Args),
     Reproduce(reproduce::Args),
+    Fit(fit::Args),
+    Predict(predict::Args),
+    Inspect(inspect::Args),
+    Bound(bound::Args),
     Completions(completions::Args),
 }
 
@@ -76,6 +85,10 @@ impl Command {
             Self::Runs(args) => args.run(context),
             Self::Resume(args) => args.run(context),
             Self::Reproduce(args) => args.run(context),
+            Self::Fit(args) => args.run(context),
+            Self::Predict(args) => args.run(context),
+            Self::Inspect(args) => args.run(context),
+            Self::Bound(args) => args.run(context),
             Self::Completions(args) => args.run(context),
         }
     }

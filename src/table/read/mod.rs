@@ -21,7 +21,7 @@ mod rows;
 mod workbook;
 
 pub use options::{Decimal, Delimiter, LabelNeed, ReadOptions};
-pub use reading::Reading;
+pub use reading::{Reading, counted};
 pub use rows::{Rows, spreadsheet_safe};
 
 use super::{Scaler, Table};

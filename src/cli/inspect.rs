@@ -1,0 +1,104 @@
+//! `inspect`
+
+use std::cmp::Reverse;
+use std::path::PathBuf;
+
+use ccf_search::Result;
+use ccf_search::art::Params;
+use ccf_search::expr::Expr;
+use ccf_search::model::{Condition, GeneralRule, Model, Rule};
+use ccf_search::table::{ReadOptions, counted};
+use serde::Serialize;
+
+use super::fit::categories;
+use super::{Context, print, stored};
+
+const EXAMPLES: &str = "\
+Examples:
+  ccf-search inspect model.json
+  ccf-search inspect model.json --general --dataset train.csv";
+
+/// Print a model's categories as rules, in the table's own units
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// A file that `fit --out` wrote
+    model: PathBuf,
+    /// For a classifier: widen each box into a short rule that takes in no row of another class
+    #[arg(long, requires = "dataset")]
+    general: bool,
+    /// The labelled rows to widen against, usually the training table
+    #[arg(long, value_name = "TABLE", requires = "general")]
+    dataset: Option<String>,
+    #[command(flatten, next_help_heading = "Table")]
+    options: ReadOptions,
+}
+
+#[derive(Serialize)]
+struct Output<'a> {
+    expression: &'a Expr,
+    #[serde(flatten)]
+    params: Params,
+    categories: Vec<Rule<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    general: Option<Vec<GeneralRule<'a>>>,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let model = Model::read(&self.model)?;
+        let widen = |dataset: &String| {
+            model.check_classifier("inspect --general")?;
+            let label = model.label.as_deref();
+            let table = stored::read(dataset, &self.options, &model.scaler, label)?.0;
+            model.general_rules(&table, &context.halt)
+        };
+        let general = self.dataset.as_ref().map(widen).transpose()?;
+        if context.json {
+            let (expression, params) = (&model.expression, model.params);
+            let categories = model.rules().collect();
+            return print::json(&Output { expression, params, categories, general });
+        }
+        let Params { rho, alpha, beta, .. } = model.params;
+        print::line(format_args!(
+            "{}; {} at ρ = {rho}, α = {alpha}, β = {beta}",
+            categories(model.categories.len()),
+            model.expression
+        ))?;
+        match general {
+            Some(rules) => print_general(rules),
+            None => print_rules(model.rules().map(|Rule { category, class, rows, conditions }| {
+                let class = class.map_or_else(String::new, |class| format!("{class}, "));
+                let rows = counted(rows as usize, "row");
+                (format!("Category {category}: {class}{rows}"), conditions)
+            })),
+        }
+    }
+}
+
+/// Class by class, with the widest rule first.
+fn print_general(mut rules: Vec<GeneralRule>) -> Result<()> {
+    rules.sort_by_key(|rule| (rule.class, Reverse(rule.covers)));
+    print_rules(rules.into_iter().map(|rule| {
+        let GeneralRule { category, class, covers, wrong, conditions } = rule;
+        let wrong = match wrong {
+            0 => String::new(),
+            _ => format!(", {wrong} of another class from inside its box"),
+        };
+        let covers = counted(covers, "row");
+        let when = if conditions.is_empty() { "always" } else { "if" };
+        (format!("{class} (category {category}, covers {covers}{wrong}) {when}"), conditions)
+    }))
+}
+
+fn print_rules<'a>(rules: impl Iterator<Item = (String, Vec<Condition<'a>>)>) -> Result<()> {
+    print::with(|out| {
+        for (heading, conditions) in rules {
+            writeln!(out, "\n{}", print::plain(heading))?;
+            for condition in conditions {
+                writeln!(out, "  {}", print::plain(condition))?;
+            }
+        }
+        Ok(())
+    })
+}

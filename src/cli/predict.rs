@@ -1,0 +1,83 @@
+//! `predict`
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use ccf_search::model::{Adjusted, Model, Predicted};
+use ccf_search::table::Rows;
+use ccf_search::{Error, Result, files};
+use serde::Serialize;
+
+use super::flags::TableFlags;
+use super::{Context, paths, print, stored};
+
+const EXAMPLES: &str = "\
+Examples:
+  ccf-search predict --model model.json --dataset new.csv --out answers.csv
+  ccf-search predict --model model.json --dataset new.csv --json";
+
+/// Apply a model to new rows, and write them as CSV with the answers added
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// A file that `fit --out` wrote
+    #[arg(long, value_name = "FILE")]
+    model: PathBuf,
+    /// Where to write the CSV [default: standard output, unless --json is given]
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    table: TableFlags,
+}
+
+#[derive(Serialize)]
+struct Output<'a> {
+    #[serde(flatten)]
+    adjusted: Adjusted,
+    predict_seconds: f64,
+    labels: &'a [u32],
+    novel: &'a [bool],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    classes: Option<Vec<&'a str>>,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Result<()> {
+        if let Some(out) = &self.out {
+            paths::check_output(out, self.table.path().into_iter().chain([&*self.model]))?;
+        }
+        let model = Model::read(&self.model)?;
+        let TableFlags { dataset, options } = &self.table;
+        let (table, mut rows) =
+            stored::read(dataset, options, &model.scaler, model.label.as_deref())?;
+        let predicted = model.predict(&table, &context.halt)?;
+        stored::note_adjusted(predicted.adjusted);
+        if let Some(out) = &self.out {
+            files::write_whole(out, |file| {
+                write_csv(&mut rows, file, &model, &predicted).map_err(|error| match error {
+                    Error::Io { source, .. } => source,
+                    other => io::Error::other(other),
+                })
+            })?;
+            print::note(format_args!("Wrote {}.", out.display()));
+        } else if !context.json {
+            write_csv(&mut rows, io::stdout().lock(), &model, &predicted)?;
+        }
+        if !context.json {
+            return Ok(());
+        }
+        let Predicted { ref labels, ref novel, adjusted, predict_seconds } = predicted;
+        let classes = labels.iter().map(|&category| model.class_of(category)).collect();
+        print::json(&Output { adjusted, predict_seconds, labels, novel, classes })
+    }
+}
+
+fn write_csv(rows: &mut Rows, out: impl Write, model: &Model, answers: &Predicted) -> Result<()> {
+    let names = ["category", "novel", "predicted_class"];
+    let numbers: Vec<String> = (0..model.categories.len()).map(|n| n.to_string()).collect();
+    rows.write_csv(out, &names[..if model.is_classifier() { 3 } else { 2 }], |row| {
+        let category = answers.labels[row];
+        let novel = if answers.novel[row] { "true" } else { "false" };
+        [&numbers[category as usize], novel].into_iter().chain(model.class_of(category)).collect()
+    })
+}

@@ -1,0 +1,29 @@
+//! What the commands that use a stored scaling share.
+
+use ccf_search::Result;
+use ccf_search::model::Adjusted;
+use ccf_search::table::{self, ReadOptions, Rows, Scaler, Table, counted};
+
+use super::print;
+
+/// Reads the columns that `scaler` knows, and says on standard error what was read.
+pub fn read(
+    source: &str,
+    options: &ReadOptions,
+    scaler: &Scaler,
+    label: Option<&str>,
+) -> Result<(Table, Rows)> {
+    let (table, reading, rows) = table::read_for(source, scaler, label, options)?;
+    print::note(reading);
+    Ok((table, rows))
+}
+
+/// Gaps are left out here: the line about the table has counted them.
+pub fn note_adjusted(Adjusted { clipped, unseen, .. }: Adjusted) {
+    if clipped > 0 {
+        print::note(format_args!("Clipped to the training range: {}.", counted(clipped, "cell")));
+    }
+    if unseen > 0 {
+        print::note(format_args!("Text not seen in training: {}.", counted(unseen, "cell")));
+    }
+}

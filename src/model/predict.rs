@@ -1,0 +1,123 @@
+//! Applies a model to new rows.
+
+use std::time::Instant;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::{Model, renumber};
+use crate::art::{Engine, Network, Prediction, Rows};
+use crate::stats::{TestBound, bound_test, sizes};
+use crate::table::{Matrix, Scaled, Table};
+use crate::{Error, Halt, Result, refuse};
+
+/// Enough rows to pay for laying the network out again, and few enough to stay in the cache.
+const TASK_ROWS: usize = 2048;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Predicted {
+    /// Each row's category; [`Model::class_of`] gives its class.
+    pub labels: Vec<u32>,
+    /// No category passes vigilance, or the function itself would open a new one.
+    pub novel: Vec<bool>,
+    pub adjusted: Adjusted,
+    /// From scaled rows to the answers.
+    pub predict_seconds: f64,
+}
+
+/// The cells that scaling could not take as they were.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Adjusted {
+    /// Numbers outside the training range.
+    pub clipped: usize,
+    /// Gaps, which took the training median.
+    pub filled: usize,
+    /// Text that the training rows did not have.
+    pub unseen: usize,
+}
+
+impl Model {
+    /// Columns are found by name, and others are passed over.
+    pub fn predict(&self, table: &Table, halt: &Halt) -> Result<Predicted> {
+        let (scaled, adjusted) = self.scale(table)?;
+        let (engine, network) = self.restore()?;
+        let clock = Instant::now();
+        let points_of = |_: &_, part: &_| self.coordinates.as_ref().map(|axes| axes.apply(part));
+        let Prediction { labels, novel } = answer(&engine, &network, &scaled, points_of, halt)?;
+        Ok(Predicted { labels, novel, adjusted, predict_seconds: clock.elapsed().as_secs_f64() })
+    }
+
+    /// What a classifier's result on the labelled rows of `table` guarantees. Refuses rows that
+    /// it has seen. A class that it has never seen counts as an error.
+    pub fn test(&self, table: &Table, delta: f64, halt: &Halt) -> Result<TestBound> {
+        let (table, classes) = self.labelled(table, "bound test")?;
+        if self.trained_on.is_reused_by(&table) {
+            refuse!(
+                "the model was trained on these rows, so they guarantee nothing; give rows that \
+                 it has not seen, or use `ccf-search score --task classify` for a held-out score"
+            );
+        }
+        if self.searched_on.iter().any(|seen| seen.is_reused_by(&table)) {
+            refuse!(
+                "the model's function was found on these rows, so they guarantee nothing; give \
+                 new rows, or see its run's own score with `ccf-search runs`"
+            );
+        }
+        let labels = self.predict(&table, halt)?.labels;
+        let guesses = labels.iter().map(|&label| self.categories[label as usize].class);
+        let errors = guesses.zip(&classes).filter(|(guess, class)| guess != *class).count();
+        let commonest = sizes(&classes).into_iter().max().map(u64::from);
+        bound_test(errors as u64, classes.len() as u64, delta, commonest)
+    }
+
+    /// The rows that have a class, and their classes in the model's numbers. A class that the
+    /// model lacks has a number past its own.
+    pub(super) fn labelled(&self, table: &Table, command: &str) -> Result<(Table, Vec<u32>)> {
+        self.check_classifier(command)?;
+        let table = table.select(&table.labelled_rows());
+        let Some(label) = table.label.as_ref().filter(|label| !label.codes.is_empty()) else {
+            refuse!("`{command}` needs rows with a class; name that column with --label");
+        };
+        let classes = renumber(label, &mut self.classes.clone());
+        Ok((table, classes))
+    }
+
+    /// Refuses a clusterer, on behalf of `command`.
+    pub fn check_classifier(&self, command: &str) -> Result<()> {
+        if !self.is_classifier() {
+            refuse!("`{command}` needs a classifier; fit the model with --task classify");
+        }
+        Ok(())
+    }
+
+    pub(super) fn scale(&self, table: &Table) -> Result<(Matrix, Adjusted)> {
+        let Scaled { matrix, clipped, filled, unseen } = self.scaler.apply(table)?;
+        Ok((matrix, Adjusted { clipped, filled, unseen }))
+    }
+}
+
+/// Predicts on all threads. `points_of` takes some rows' numbers and scaled features, and gives
+/// their points unless those are the features.
+pub(super) fn answer(
+    engine: &Engine,
+    network: &Network,
+    scaled: &Matrix,
+    points_of: impl Fn(&[usize], &Matrix) -> Option<Matrix> + Sync,
+    halt: &Halt,
+) -> Result<Prediction> {
+    let count = scaled.rows();
+    let task = |first: usize| {
+        if halt.is_due() {
+            return Err(Error::Interrupted);
+        }
+        let numbers: Vec<usize> = (first..count.min(first + TASK_ROWS)).collect();
+        let part = scaled.select(&numbers);
+        let points = points_of(&numbers, &part);
+        let rows = Rows { points: points.as_ref().unwrap_or(&part), ..Rows::new(&part) };
+        engine.predict(network, rows, halt).map_err(|_| Error::Interrupted)
+    };
+    let parts: Vec<Prediction> =
+        (0..count).into_par_iter().step_by(TASK_ROWS).map(task).collect::<Result<_>>()?;
+    let (labels, novel): (Vec<_>, Vec<_>) = parts.into_iter().map(|p| (p.labels, p.novel)).unzip();
+    Ok(Prediction { labels: labels.concat(), novel: novel.concat() })
+}
