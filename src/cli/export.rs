@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use ccf_search::experiment::Winner;
+use ccf_search::report::export::{Format, export};
 use ccf_search::run::Summary;
 use ccf_search::{Result, files};
 use serde_json::json;
@@ -13,6 +13,7 @@ use super::{Context, ccf, print, runs};
 const EXAMPLES: &str = "\
 Examples:
   ccf-search export > winner.json
+  ccf-search export runs/wine-gp --format python --out wine_art.py
   ccf-search export runs/wine-gp --size 9 --out small.json";
 
 /// Print a run's winner, for use elsewhere
@@ -32,26 +33,14 @@ pub struct Args {
     out: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum Format {
-    /// The function with its parameters, for `fit --ccf` and other programs
-    #[default]
-    Json,
-}
-
-impl Format {
-    fn render(self, winner: &Winner) -> String {
-        match self {
-            Self::Json => serde_json::to_string_pretty(winner).expect("a winner is JSON") + "\n",
-        }
-    }
-}
-
 impl Args {
     pub fn run(self, context: &Context) -> Result<()> {
         let source = self.run.map_or_else(best_run, Ok)?;
-        let text = self.format.render(&ccf::stored(&source, self.size)?);
+        let text = export(&ccf::stored(&source, self.size)?, self.format);
         let Some(out) = &self.out else {
+            if context.json && self.format != Format::Json {
+                return print::json(&json!({"run": source.to_string_lossy(), "text": text}));
+            }
             return print::with(|out| out.write_all(text.as_bytes()));
         };
         check_output(out, [source.as_path()])?;

@@ -18,6 +18,7 @@ mod paths;
 mod predict;
 mod print;
 mod progress;
+mod report;
 mod reproduce;
 mod resume;
 mod runs;
@@ -64,6 +65,7 @@ enum Command {
     Score(score::Args),
     Compare(compare::Args),
     Export(export::Args),
+    Report(report::Args),
     Runs(runs::Args),
     Resume(resume::Args),
     Reproduce(reproduce::Args),
@@ -82,6 +84,7 @@ impl Command {
             Self::Score(args) => args.run(context),
             Self::Compare(args) => args.run(context),
             Self::Export(args) => args.run(context),
+            Self::Report(args) => args.run(context),
             Self::Runs(args) => args.run(context),
             Self::Resume(args) => args.run(context),
             Self::Reproduce(args) => args.run(context),

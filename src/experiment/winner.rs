@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Protocol;
-use crate::art::{Coordinates, Params};
+use crate::art::{Coordinates, Params, Rules};
 use crate::expr::{Expr, TreeNode};
 use crate::files::{self, FORMAT_VERSION};
 use crate::table::{Fingerprint, Scaler, Table};
@@ -39,6 +39,11 @@ pub struct Function {
 }
 
 impl Function {
+    /// The expression without its dead wood. Under these rules, its activations have the same bits.
+    pub fn simplified(&self) -> Expr {
+        self.expression.simplified(self.params.rules == Rules::Published)
+    }
+
     /// Refuses a damaged stored function.
     pub fn check(&self) -> Result<()> {
         self.params.check()?;
@@ -72,6 +77,8 @@ pub struct Winner {
     pub format_version: u32,
     #[serde(flatten)]
     pub function: Function,
+    /// `expression` with its redundant parts removed, and the same activations.
+    pub simplified: Expr,
     pub nodes: usize,
     /// Its fitness on the rows that it was found on, which is not a held-out score.
     pub train: f64,
@@ -83,7 +90,8 @@ pub struct Winner {
 impl Winner {
     pub fn new(Found { function, train }: Found, origin: Origin) -> Self {
         let (nodes, tree) = (function.expression.size(), function.expression.tree());
-        Self { format_version: FORMAT_VERSION, function, nodes, train, origin, tree }
+        let simplified = function.simplified();
+        Self { format_version: FORMAT_VERSION, function, simplified, nodes, train, origin, tree }
     }
 
     pub fn read(path: &Path) -> Result<Self> {

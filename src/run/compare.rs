@@ -159,12 +159,12 @@ impl Summary {
         )
     }
 
-    pub(super) fn is_testable(&self) -> bool {
+    pub(crate) fn is_testable(&self) -> bool {
         self.trials.len() >= 2
     }
 
     /// Why the scores of two runs do not measure the same thing.
-    pub(super) fn mismatch(&self, other: &Self) -> Option<String> {
+    pub(crate) fn mismatch(&self, other: &Self) -> Option<String> {
         let differ = |what, a: &dyn fmt::Display, b: &dyn fmt::Display| {
             Some(format!("they differ in {what} ({a} and {b}); run both with the same"))
         };

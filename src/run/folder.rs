@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Summary, sealed, shell_line};
 use crate::experiment::{Experiment, Settings, Unit, Winner};
+use crate::table::Table;
 use crate::{Error, Result, files, refuse};
 
 pub(super) const SETTINGS: &str = "settings.json";
@@ -132,6 +133,15 @@ impl Folder {
     pub fn plan(&self) -> Result<Plan> {
         self.check_holds_run()?;
         sealed::read(&self.file(SETTINGS), SETTINGS, "run")
+    }
+
+    /// The run's own copy of its table.
+    pub fn table(&self) -> Result<Table> {
+        let table = Table::load(&self.file(TABLE))?;
+        if table.digest() != self.plan()?.table_digest {
+            refuse!("{} holds another run's table; restore it, or start anew", self.name());
+        }
+        Ok(table)
     }
 
     pub fn summary(&self) -> Result<Summary> {

@@ -7,8 +7,7 @@ use super::folder::{SETTINGS, SUMMARY, TABLE, UNITS, WINNER, unit_name};
 use super::schedule::{Job, in_working_order, schedule};
 use super::{Folder, Plan, Summary, Watch, sealed, trace};
 use crate::experiment::{Experiment, Outcome, Unit};
-use crate::table::Table;
-use crate::{Error, Result, files, refuse};
+use crate::{Error, Result, files};
 
 pub struct Session {
     folder: Folder,
@@ -63,11 +62,7 @@ impl Session {
     fn open_with(folder: Folder, shared: bool) -> Result<Self> {
         let plan = folder.plan()?;
         let _lock = folder.lock(shared)?;
-        let table = Table::load(&folder.file(TABLE))?;
-        if table.digest() != plan.table_digest {
-            refuse!("{} holds another run's table; restore it, or start anew", folder.name());
-        }
-        let experiment = Experiment::new(plan.settings.clone(), table)?;
+        let experiment = Experiment::new(plan.settings.clone(), folder.table()?)?;
         Ok(Self { folder, plan, experiment, _lock })
     }
 

@@ -10,6 +10,7 @@ mod margins;
 mod naive;
 mod notation;
 mod runs;
+mod report;
 mod searches;
 mod significance;
 mod simplify;

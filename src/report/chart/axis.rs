@@ -45,6 +45,13 @@ impl Axis {
         axis
     }
 
+    /// Just covers the finite `values`, for a scatter whose ends mean nothing.
+    pub fn snug(title: &str, values: impl IntoIterator<Item = f64>) -> Self {
+        let [low, high] = range(values);
+        let margin = ((high - low) / 25.0).max(1e-3);
+        Self::between(title, low - margin, high + margin)
+    }
+
     /// One slot for each name, centred on 0, 1, 2 and so on.
     pub fn named(title: &str, names: impl IntoIterator<Item = String>) -> Self {
         let ticks: Vec<_> = (0..).map(f64::from).zip(names).collect();

@@ -109,6 +109,15 @@ impl Chart {
         self.add(name, ink, bars, html! { rect x="2" width="12" height="12" {} });
     }
 
+    /// Rectangles, each with its range of `x`, its range of `y` and its CSS colour.
+    pub fn cells<'a>(&mut self, cells: impl IntoIterator<Item = ([f64; 2], [f64; 2], &'a str)>) {
+        self.layers.push(html! {
+            g shape-rendering="crispEdges" {
+                @for (x, y, colour) in cells { (self.rectangle(x, y, Some(colour))) }
+            }
+        });
+    }
+
     /// A dashed line across the chart at this `x`.
     pub fn mark_x(&mut self, x: f64) {
         let x = percent(self.x.percent(x));

@@ -1,0 +1,291 @@
+"""Exported code gives the binary's labels, and exported documents compile.
+
+Needs artlib, pandas, pdflatex and Graphviz. CCF_SEARCH names the binary.
+"""
+
+import json
+import os
+import pickle
+import random
+import subprocess
+import sys
+import types
+from pathlib import Path
+
+import artlib
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+
+ROOT = Path(__file__).parents[2]
+BINARY = Path(os.environ.get("CCF_SEARCH", ROOT / "target/debug/ccf-search")).resolve()
+SEARCHES = ["nmcs", "gp"]
+POLICIES = [("standard", "cluster"), ("published", "cluster"), ("standard", "classify")]
+NEAREST = "if_new(-0.9, 0 - sqdist(x, c_j) * n_j / (n_j + 1))"
+HOSTILE = 'a"b\'<i>&amp;\\N\\input{x}%$\n#: end\n"""\x1b\u202e é中😀\\'
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def run(*command, cwd=None):
+    done = subprocess.run(
+        [*map(str, command)], cwd=cwd, capture_output=True, text=True, errors="replace", check=False
+    )
+    assert done.returncode == 0, done.stdout[-2000:] + done.stderr
+    return done.stdout
+
+
+class Bench:
+    """A table to train on, rows to predict, and a winner, all in one folder."""
+
+    def __init__(self, folder, train, new, winner):
+        self.folder, self.train, self.new, self.winner = folder, train, new, winner
+        train.to_csv(folder / "train.csv", index=False)
+        new.to_csv(folder / "new.csv", index=False)
+        self.edit()
+
+    def edit(self, **fields):
+        self.winner = self.winner | fields
+        (self.folder / "winner.json").write_text(json.dumps(self.winner))
+
+    def ccf(self, *arguments):
+        return run(BINARY, *arguments, cwd=self.folder)
+
+    def export(self, form):
+        return self.ccf("export", "winner.json", "--format", form)
+
+    def load(self, form):
+        module = sys.modules["exported"] = types.ModuleType("exported")
+        exec(compile(self.export(form), form, "exec"), module.__dict__)  # noqa: S102
+        return module
+
+    def fit(self):
+        flags = "--dataset train.csv --ccf winner.json --order file --out model.json --json"
+        return json.loads(self.ccf("fit", *flags.split()))["labels"]
+
+    def model(self):
+        return json.loads((self.folder / "model.json").read_text())
+
+    def fit_space(self, axes):
+        """Gives the winner the table's scaling, and random coordinates if `axes` is not 0."""
+        self.edit(space=None)
+        self.fit()
+        model = self.model()
+        features = len(model["categories"][0]["weights"]) // 2
+        coordinates = np.random.default_rng(1).normal(size=(axes, features)) / features**0.5
+        self.edit(space={"scaler": model["scaler"], "coordinates": coordinates.tolist() or None})
+
+    def check(self, convert=np.asarray):
+        labels = self.fit()
+        categories = self.model()["categories"]
+        flags = "--model model.json --dataset new.csv --json"
+        expected = json.loads(self.ccf("predict", *flags.split()))
+        X, new = convert(self.train.drop(columns="class")), convert(self.new)
+        y = [self.train["class"]] if self.winner["task"] == "classify" else []
+        context = self.winner["expression"]
+
+        module = self.load("python")
+        model = module.fit(X, *y)
+        assert model.labels.tolist() == labels, context
+        assert module.predict(model, new).tolist() == expected["labels"], context
+        art = self.load("artlib").DiscoveredART()
+        assert art.fit(art.prepare_data(X), *y).labels_.tolist() == labels, context
+        assert art.predict(art.prepare_data(new)).tolist() == expected["labels"], context
+        for network in model, art:
+            assert np.array_equal(network.W, [c["weights"] for c in categories]), context
+            if hasattr(network, "centroids") and "centroid" in categories[0]:
+                assert np.array_equal(network.centroids, [c["centroid"] for c in categories])
+        if y:
+            assert module.predict_classes(model, new).tolist() == expected["classes"]
+            assert art.predict_classes(art.prepare_data(new)).tolist() == expected["classes"]
+        return labels
+
+    def check_documents(self):
+        (self.folder / "winner.tex").write_text(self.export("latex"))
+        log = run("pdflatex", "-interaction=nonstopmode", "winner.tex", cwd=self.folder)
+        assert "Overfull \\hbox" not in log
+        (self.folder / "winner.dot").write_text(self.export("dot"))
+        drawn = json.loads(run("dot", "-Tjson0", self.folder / "winner.dot"))
+        edges = drawn.get("edges", [])
+        assert len(edges) == len(drawn["objects"]) - 1
+        return [node["label"] for node in drawn["objects"]]
+
+
+@pytest.fixture(scope="session")
+def stock(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("stock") / "run"
+    flags = "--dataset iris --ccf weber --folds 0 --rho 0.5 --alpha 0.1 --beta 0.5"
+    run(BINARY, "score", *flags.split(), "--out", folder)
+    return json.loads((folder / "winner.json").read_text())
+
+
+@pytest.fixture
+def bench(tmp_path, stock):
+    """Rows with ties, repeats, gaps and a constant column; the new ones leave the range."""
+    rng = np.random.default_rng(0)
+    classes = rng.integers(3, size=70)
+    cells = rng.normal(size=(70, 11)) + 2 * rng.normal(size=(3, 11))[classes]
+    cells[:, :3] = cells[:, :3].round()
+    cells[rng.random(cells.shape) < 0.03] = np.nan
+    cells[:, 4] = 7
+    cells[30:36] = cells[:6]
+    cells[60:, 5:] *= 3
+    table = pd.DataFrame(cells).add_prefix("f")
+    train = table[:40].assign(**{"class": np.array(["a", "b", "c"])[classes[:40]]})
+    return Bench(tmp_path, train, table[40:], stock)
+
+
+def random_function(rng, extended, depth):
+    def vector(depth):
+        if depth == 0 or rng.random() < 0.4:
+            return rng.choice(["A", "w_j"])
+        return f"{rng.choice(['and', 'or'])}({vector(depth - 1)}, {vector(depth - 1)})"
+
+    if depth == 0 or rng.random() < 0.1:
+        leaves = ["alpha", "norm(and(A, w_j))", f"norm({vector(2)})", f"norm({vector(2)})"]
+        if extended:
+            number = rng.choice(["0", "-0", "-1", "2", "0.1", "1e308", "1e-7"])
+            leaves += ["n_j", "sqdist(x, c_j)", "absdist(c_j, x)", number]
+        return rng.choice(leaves)
+    a, b = (random_function(rng, extended, depth - 1) for _ in range(2))
+    forms = [f"({a} {sign} {b})" for sign in "+--*//"]
+    if extended:
+        forms += [f"sqrt({a})", f"min({a}, {b})", f"max({a}, {b})", f"if_new({a}, {b})"]
+    return rng.choice(forms)
+
+
+@pytest.mark.parametrize("method", SEARCHES)
+@pytest.mark.parametrize("flags", ["", "--protocol published", "--task classify"])
+def test_winners_of_searches(tmp_path, method, flags):
+    flags = f"--dataset wine --budget 300 --folds 0 --orders 2 {flags}"
+    run(BINARY, method, *flags.split(), "--out", tmp_path / "run")
+    wine = pd.read_csv(ROOT / "datasets/wine.csv", dtype={"class": str})
+    winner = json.loads(run(BINARY, "export", tmp_path / "run"))
+    bench = Bench(tmp_path, wine, wine.drop(columns="class")[::3] * 1.05, winner)
+    assert len(set(bench.check())) > 1
+    bench.check_documents()
+
+
+@pytest.mark.parametrize("extended", [False, True])
+@pytest.mark.parametrize(("rules", "task"), POLICIES)
+def test_random_functions(bench, rules, task, extended):
+    rng = random.Random(f"{rules} {task} {extended}")
+    partitions = set()
+    for number in range(24):
+        bench.edit(
+            expression=random_function(rng, extended, rng.randint(1, 5)),
+            rho=rng.choice([0.0, 0.3, 0.55, 0.7, 1.0]),
+            alpha=rng.choice([0.001, 1.0, 30.0]),
+            beta=rng.choice([1.0, 0.37]),
+            epochs=rng.choice([1, 3, 9]),
+            rules=rules,
+            task=task,
+        )
+        if number in (12, 18):
+            bench.fit_space(axes=0 if number == 12 else 20)
+        partitions.add(tuple(bench.check()))
+        if number % 12 == 0:
+            bench.check_documents()
+    assert len(partitions) > 8
+
+
+@pytest.mark.parametrize(("rules", "task"), POLICIES)
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "norm(and(A, w_j)) / (norm(w_j) - norm(and(A, w_j)))",
+        "(norm(A) - norm(w_j)) / (norm(A) - norm(w_j)) * norm(and(A, w_j))",
+        "weber + (1e308 * n_j - 1e308 * n_j)",
+        "if_new(1e308 * 2 - 1e308 * 2, 0 - 1e308 * norm(w_j))",
+        "alpha / (alpha - alpha) - 1 / 0",
+        "0 * (norm(w_j) - 9)",
+    ],
+)
+def test_zero_divisors_nan_and_ties(bench, expression, rules, task):
+    bench.edit(expression=expression, rules=rules, task=task, beta=1.0, rho=0.6)
+    bench.check()
+
+
+@pytest.mark.parametrize(
+    "wrap", ["(0.5 - {})", "1.5 / ({})", "sqrt({})", "max(0 - n_j, {})", "({}) * 1.01"]
+)
+def test_deepest_expressions(bench, wrap):
+    expression = "weber"
+    for _ in range(252):
+        expression = wrap.format(expression)
+    bench.edit(expression=expression, epochs=2)
+    bench.check()
+    bench.check_documents()
+
+
+def test_range_that_overflows(bench):
+    train = bench.train.assign(f5=np.linspace(-1, 1, 40) ** 3 * 1.7e308)
+    Bench(bench.folder, train, bench.new, bench.winner).check()
+
+
+@pytest.mark.parametrize("task", ["cluster", "classify"])
+def test_stored_space_with_text_and_hostile_names(bench, task):
+    def dressed(table):
+        words = np.resize(np.array([HOSTILE, "red", None, "blue", "red"]), len(table))
+        return table.rename(columns={"f1": HOSTILE}).assign(colour=words)
+
+    train = dressed(bench.train).replace({"class": {"a": HOSTILE}})
+    new = dressed(bench.new).replace({"colour": {"blue": "unseen"}})
+    bench = Bench(bench.folder, train, new, bench.winner)
+    origin = bench.winner["origin"] | dict.fromkeys(["method", "dataset", "label"], HOSTILE)
+    bench.edit(expression=NEAREST, rho=0.0, task=task, origin=origin)
+    bench.fit_space(axes=60)
+    bench.edit(expression=NEAREST.replace("0.9", "6"))
+    assert 1 < len(set(bench.check())) < 30
+    bench.check(convert=lambda table: table.iloc[:, ::-1])
+    assert HOSTILE in bench.load("python").COLUMNS
+    assert bench.check_documents()[:2] == ["if_new", "-6"]
+    for form in "python", "artlib", "latex", "dot":
+        assert all(line.isprintable() for line in bench.export(form).split("\n"))
+
+
+def test_exports_are_simplified(bench):
+    bench.edit(expression="norm(and(w_j, or(A, w_j))) * (alpha / alpha)")
+    assert "    norm_w = norm(w_j)\n    return norm_w\n" in bench.export("python")
+    assert "T_j = \\lvert w_j \\rvert\n" in bench.export("latex")
+    assert bench.check_documents() == ["norm", "w_j"]
+
+
+@pytest.mark.parametrize("expression", ["weber", "weber * n_j", NEAREST])
+def test_subclass_is_an_artlib_estimator(bench, expression):
+    bench.edit(expression=expression)
+    art = bench.load("artlib").DiscoveredART()
+    assert isinstance(art, artlib.FuzzyART)
+    assert art.get_params() == {"rho": 0.5, "alpha": 0.1, "beta": 0.5}
+    raw = bench.train.drop(columns="class").to_numpy()
+    X = art.prepare_data(raw)
+    labels = art.fit_predict(X).tolist()
+    assert art.fit(X).labels_.tolist() == labels
+    assert art.n_clusters == len(art.W) == len(art.get_cluster_centers()) > 1
+    assert np.allclose(art.restore_data(X)[1, :4], raw[1, :4])
+    assert art.category_choice(X[0], art.W[1], art.params)[0] == art.compete(X[0])[0][1]
+    assert pickle.loads(pickle.dumps(art)).predict(X).tolist() == art.predict(X).tolist()
+    assert clone(art).set_params(rho=0.95).fit(X).n_clusters > art.n_clusters
+
+    streamed = clone(art).partial_fit(X[:15]).partial_fit(X[15:])
+    assert streamed.labels_.tolist() == clone(art).fit(X, max_iter=1).labels_.tolist()
+    assert sum(streamed.weight_sample_counter_) == len(X)
+    streamed.merge(0, 1)
+    assert streamed.partial_fit(X).predict(X).max() < streamed.n_clusters
+
+    bounded = clone(art)
+    bounded.set_data_bounds(np.full(11, -20.0), np.full(11, 20.0))
+    assert bounded.prepare_data(np.full((1, 11), 10.0))[0, 0] == 0.75
+
+    classes = pd.factorize(bench.train["class"])[0]
+    artmap = artlib.SimpleARTMAP(clone(art)).fit(X[:30], classes[:30])
+    assert [artmap.map[label] for label in artmap.module_a.labels_] == classes[:30].tolist()
+
+
+@pytest.mark.parametrize("form", ["python", "artlib"])
+def test_bad_rows_are_refused(bench, form):
+    module = bench.load(form)
+    for rows, cause in ([[1, 2], [1, 2]], "constant"), ([[1, 2], [np.inf, 3]], "infinity"):
+        with pytest.raises(ValueError, match=cause):
+            module.fit(rows) if form == "python" else module.DiscoveredART().prepare_data(rows)

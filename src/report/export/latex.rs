@@ -1,0 +1,35 @@
+//! The formula, in a document that needs only `amsmath`.
+
+use super::provenance;
+use crate::art::Params;
+use crate::experiment::Winner;
+use crate::report::formula::Formula;
+use crate::report::outline::Outline;
+
+pub fn document(winner: &Winner) -> String {
+    let Outline { parts, whole } = Outline::of(&winner.simplified, &Formula::Latex);
+    let formula = if parts.is_empty() {
+        format!("\\[\n  T_j = {whole}\n\\]")
+    } else {
+        let parts = parts.iter().map(|(name, text)| format!(" \\\\\n  {name} &= {text}"));
+        format!("\\begin{{align*}}\n  T_j &= {whole}{}\n\\end{{align*}}", String::from_iter(parts))
+    };
+    let Params { rho, alpha, beta, .. } = winner.function.params;
+    let [rho, alpha, beta] = [rho, alpha, beta].map(|value| Formula::Latex.number(value));
+    let key = Formula::Latex.key(&winner.simplified, &winner.function);
+    let key: String = key.iter().map(|sentence| format!("{sentence}\n")).collect();
+    let provenance = provenance(winner);
+    format!(
+        r"% {provenance}
+\documentclass{{article}}
+\usepackage{{amsmath}}
+\allowdisplaybreaks
+\begin{{document}}
+\noindent The activation of category $j$ is
+{formula}
+{key}The vigilance is $\rho = {rho}$, the choice parameter $\alpha = {alpha}$,
+and the learning rate $\beta = {beta}$.
+\end{{document}}
+"
+    )
+}

@@ -1,0 +1,60 @@
+//! A winner as code for other programs, always in its simplified form.
+
+mod dot;
+mod latex;
+mod python;
+mod template;
+
+use std::fmt::Write;
+
+use crate::experiment::Winner;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    /// The winner's own file, which --ccf reads
+    #[default]
+    Json,
+    /// A module that needs only NumPy
+    Python,
+    /// A subclass of artlib's FuzzyART
+    Artlib,
+    /// The formula, in a document that compiles
+    Latex,
+    /// The tree, for Graphviz
+    Dot,
+}
+
+/// The whole text of the exported file.
+pub fn export(winner: &Winner, format: Format) -> String {
+    match format {
+        Format::Json => serde_json::to_string_pretty(winner).expect("a winner is JSON") + "\n",
+        Format::Python => python::module(winner, python::Host::NumPy),
+        Format::Artlib => python::module(winner, python::Host::Artlib),
+        Format::Latex => latex::document(winner),
+        Format::Dot => dot::graph(winner),
+    }
+}
+
+/// One line that says where the winner came from.
+fn provenance(Winner { origin, .. }: &Winner) -> String {
+    let [method, dataset, label] = [&origin.method, &origin.dataset, &origin.label]
+        .map(|name| quoted(&format!("{name:.100}")));
+    format!(
+        "From ccf-search: method {method}, table {dataset}, label {label}, seed {}.",
+        origin.seed
+    )
+}
+
+/// A Python string literal. It has no line break or control code, so it is safe in any comment.
+fn quoted(text: &str) -> String {
+    let mut literal = String::from('"');
+    for character in text.chars() {
+        match character {
+            '"' | '\\' | '\n' | '\r' | '\t' => literal.extend(character.escape_default()),
+            ' '..='~' => literal.push(character),
+            _ if character.is_alphanumeric() => literal.push(character),
+            _ => _ = write!(literal, "\\U{:08x}", u32::from(character)),
+        }
+    }
+    literal + "\""
+}

@@ -1,0 +1,117 @@
+//! What a function does with the only two numbers that the paper's grammar can see.
+
+use maud::{Markup, html};
+
+use crate::art::{Params, Rules};
+use crate::expr::{Expr, Node, fold};
+use crate::report::chart::{Axis, Chart};
+use crate::report::page::{columns, figure};
+
+const CELLS: usize = 30;
+/// Levels of the viridis scale, from low to high.
+const SHADES: [&str; 10] = [
+    "#440154", "#482878", "#3e4989", "#31688e", "#26828e", "#1f9e89", "#35b779", "#6ece58",
+    "#b5de2b", "#fde725",
+];
+const LOSES: &str = "#8a929d66";
+
+/// `None` for a function that sees more than `|A ∧ w|` and `|w|`.
+pub fn beside_stock(expression: &Expr, params: &Params, features: usize) -> Option<Markup> {
+    let sees_more = |node: &Node| matches!(node, Node::Position | Node::Centroid | Node::Count);
+    if expression.nodes().iter().any(sees_more) {
+        return None;
+    }
+    let map = |expression| Map { expression, params, d: features as f64 }.chart();
+    let stock = Expr::weber();
+    Some(html! {
+        div.together {
+            (columns(html! {
+                (figure("Activation of the winner", map(expression), ""))
+                (figure("Activation of the stock function", map(&stock), ""))
+            }))
+            p.note.scale {
+                span { "lowest " @for shade in SHADES { b style={ "background:" (shade) } {} } " highest" }
+                span { b style={ "background:" (LOSES) } {} " loses to a new category" }
+            }
+            p.note {
+                "Each cell is a category that passes vigilance, at the winner’s ρ and α. Only the \
+                 order of activations matters, so colours show rank. Further left, the category’s \
+                 box is larger; on the diagonal, the row lies inside it."
+            }
+        }
+    })
+}
+
+struct Map<'a> {
+    expression: &'a Expr,
+    params: &'a Params,
+    d: f64,
+}
+
+impl Map<'_> {
+    fn chart(&self) -> Chart {
+        let Self { d, params, .. } = *self;
+        let low = params.rho.min(0.95) * d;
+        // Slow commit leaves weights above the row's.
+        let most = if params.rules == Rules::Published { (2.0 - params.beta) * d } else { d };
+        let span = |cell: usize, high: f64| {
+            [cell, cell + 1].map(|edge| low + (high - low) * edge as f64 / CELLS as f64)
+        };
+        let mut cells = Vec::new();
+        for (column, row) in (0..CELLS * CELLS).map(|cell| (cell / CELLS, cell % CELLS)) {
+            let (x, y) = (span(column, most), span(row, d));
+            let (norm, overlap) = (x[0].midpoint(x[1]), y[0].midpoint(y[1]));
+            if (norm - d..=norm).contains(&overlap) {
+                cells.push((x, y, self.activation(overlap, norm, false)));
+            }
+        }
+        let bar = self.activation(d, 2.0 * d, true);
+        let mut ranked: Vec<f64> = cells.iter().map(|cell| cell.2).filter(|&t| t >= bar).collect();
+        ranked.sort_by(f64::total_cmp);
+        let shade = |t: f64| {
+            let below = ranked.partition_point(|&other| other < t);
+            let middle = below.midpoint(ranked.partition_point(|&other| other <= t));
+            if t < bar { LOSES } else { SHADES[middle * SHADES.len() / ranked.len()] }
+        };
+        let x = Axis::between("|w|, the category’s weights", low, most);
+        let mut chart = Chart::new(x, Axis::between("|A ∧ w|, the overlap with the row", low, d));
+        chart.cells(cells.into_iter().map(|(x, y, t)| (x, y, shade(t))));
+        chart
+    }
+
+    /// NaN comes back as the infinity that it ranks with.
+    fn activation(&self, overlap: f64, norm: f64, is_new: bool) -> f64 {
+        let published = self.params.rules == Rules::Published;
+        // A vector is three amounts: what A and w share, what only A has, and what only w has.
+        let ([t, ..], _) =
+            fold(self.expression.nodes(), |node, arguments: &mut [([f64; 3], bool)]| {
+                let has_norm = node == Node::Norm || arguments.iter().any(|argument| argument.1);
+                let pairwise = |operator: &dyn Fn(f64, f64) -> f64| {
+                    [0, 1, 2].map(|i| operator(arguments[0].0[i], arguments[1].0[i]))
+                };
+                let value = match node {
+                    Node::Input => [overlap, self.d - overlap, 0.0],
+                    Node::Weights => [overlap, 0.0, norm - overlap],
+                    Node::Norm => [arguments[0].0.iter().sum(); 3],
+                    Node::Alpha => [self.params.alpha; 3],
+                    Node::Number(value) => [value; 3],
+                    Node::And | Node::Min => pairwise(&|a, b| if a < b { a } else { b }),
+                    Node::Or | Node::Max => pairwise(&|a, b| if a > b { a } else { b }),
+                    Node::Add => pairwise(&|a, b| a + b),
+                    Node::Sub => pairwise(&|a, b| a - b),
+                    Node::Mul => pairwise(&|a, b| a * b),
+                    Node::Div if published && has_norm => pairwise(&|a, b| a / b),
+                    Node::Div => pairwise(&|a, b| if b == 0.0 { 1.0 } else { a / b }),
+                    Node::Sqrt => arguments[0].0.map(|a| a.abs().sqrt()),
+                    Node::IfNew => arguments[usize::from(!is_new)].0,
+                    _ => unreachable!("{node} needs more than two norms"),
+                };
+                (value, has_norm)
+            });
+        match (t.is_nan(), published) {
+            (false, _) => t,
+            (true, true) => f64::INFINITY,
+            (true, false) => f64::NEG_INFINITY,
+        }
+    }
+}

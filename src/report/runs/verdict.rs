@@ -1,0 +1,72 @@
+//! What the runs show, in plain words.
+
+use maud::{Markup, html};
+
+use super::{Entry, counted, fixed};
+use crate::art::Task;
+use crate::experiment::Protocol;
+use crate::report::page;
+use crate::run::{Comparison, Verdict};
+
+pub fn describe(lead: &Entry, entries: &[Entry], comparisons: &[Comparison]) -> Markup {
+    let summary = lead.summary;
+    let finale = &summary.finale;
+    let scale = match summary.task {
+        Task::Cluster => {
+            "ARI, the adjusted Rand index, is 1 where categories match the classes, and 0 by chance."
+        }
+        Task::Classify => "Accuracy is the share of rows that get the right class.",
+    };
+    page::verdict(html! {
+        p { strong { (summary.conclusion()) } }
+        p {
+            @if let Some((score, baselines)) = summary.score.zip(summary.baselines) {
+                @if entries.len() > 1 { "That is run " (lead.name) ", which has the highest mean. " }
+                "Over " (counted(summary.trials.len(), "trial", "trials")) ", its " (summary.measure())
+                " is " strong { (fixed(score.mean)) } ". The stock function has "
+                (fixed(baselines.stock.mean))
+                @if let Some(tuned) = baselines.tuned {
+                    ", and " (fixed(tuned.mean)) " with ρ, α and β all tuned"
+                }
+                ". "
+            } @else {
+                @if entries.len() > 1 { "Run " (lead.name) " has the highest fitness. " }
+                "Its " (summary.task.measure()) " on the rows that it trained on is "
+                (fixed(finale.winner.train)) ", which is likely too high for others. Run it without "
+                code { "--folds 0" } " for a score. "
+            }
+            "On the whole table it makes about "
+            (counted(finale.categories.round() as usize, "category", "categories"))
+            " for " (finale.classes) " classes."
+        }
+        @let rivals = rivals(lead, entries, comparisons);
+        @if !rivals.is_empty() { p { (rivals) } }
+        @if summary.protocol == Protocol::Published && summary.score.is_some() {
+            p {
+                "The published protocol scores small folds, most of which the search had seen. It \
+                 replicates the study, and does not say how the function will do on new rows."
+            }
+        }
+        p.note { (scale) }
+    })
+}
+
+/// How the leading run fares against the others that could be tested.
+fn rivals(lead: &Entry, entries: &[Entry], comparisons: &[Comparison]) -> String {
+    let is_clear = |rival: &Entry| {
+        let (ours, theirs) = (&lead.summary.run, &rival.summary.run);
+        let pair =
+            |test: &&Comparison| [(ours, theirs), (theirs, ours)].contains(&(&test.a, &test.b));
+        comparisons.iter().find(pair).map(|test| test.verdict != Verdict::Unclear)
+    };
+    let sentence = |(clear, opening)| {
+        let names = entries.iter().filter(|rival| is_clear(rival) == Some(clear));
+        let names: Vec<_> = names.map(|rival| rival.name.as_str()).collect();
+        Some(match names.split_last()? {
+            (only, []) => format!("{opening} {only}."),
+            (last, others) => format!("{opening} {} and {last}.", others.join(", ")),
+        })
+    };
+    let kinds = [(true, "It scores better than"), (false, "It shows no clear difference from")];
+    kinds.into_iter().filter_map(sentence).collect::<Vec<_>>().join(" ")
+}
