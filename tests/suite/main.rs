@@ -11,6 +11,8 @@ mod naive;
 mod notation;
 mod runs;
 mod report;
+mod reading;
+mod scaling;
 mod searches;
 mod significance;
 mod simplify;

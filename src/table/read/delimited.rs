@@ -3,7 +3,8 @@
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder, Terminator};
 
 use super::Delimiter;
-use super::lines::Lines;
+use super::bulk::{self, Batch, Slot};
+use super::lines::{Lines, each_line};
 use super::number::looks_numeric;
 use super::record::{Form, Record, Visit, check_length, sample, usual_length};
 use crate::{Result, refuse};
@@ -65,18 +66,51 @@ impl Fit {
 }
 
 pub fn scan(lines: &mut Lines, delimiter: Delimiter, skip: usize, visit: Visit) -> Result<()> {
-    let mut splitter = Splitter::new(delimiter);
-    lines.scan(|number, line| {
-        let is_whole = number > skip && splitter.take(number, line)?;
-        if is_whole && !splitter.record.is_blank() { visit(&splitter.record) } else { Ok(true) }
+    let mut splitter = Splitter::new(delimiter, skip);
+    lines.scan(|number, line| splitter.feed(number, line, visit))?;
+    splitter.finish()
+}
+
+/// Gives every record. Those after line `plain_after` come in bulk where they fit the `slots`.
+pub fn scan_in_bulk(
+    lines: &mut Lines,
+    delimiter: Delimiter,
+    skip: usize,
+    plain_after: usize,
+    slots: &[Slot],
+    visit: &mut dyn FnMut(Batch) -> Result<()>,
+) -> Result<()> {
+    let mut splitter = Splitter::new(delimiter, skip);
+    lines.scan_blocks(|block, number| {
+        let pieces = if *number >= plain_after && block.len() > bulk::PIECE {
+            bulk::parse(block, delimiter.byte(), slots)
+        } else {
+            vec![(block, None)]
+        };
+        let mut pieces = pieces.into_iter().peekable();
+        while pieces.peek().is_some() {
+            // Inside a quoted cell, what looks like rows is text.
+            let is_plain = |piece: &(&str, Option<_>)| piece.1.is_some() && !splitter.in_quotes;
+            let run: Vec<_> = std::iter::from_fn(|| pieces.next_if(is_plain)?.1).collect();
+            if !run.is_empty() {
+                let batch = Batch::Plain { line: *number + 1, pieces: &run };
+                *number += batch.rows();
+                visit(batch)?;
+            } else if let Some((text, _)) = pieces.next() {
+                let mut visit_one = |record: &Record| visit(Batch::One(record)).map(|()| true);
+                each_line(text, number, |at, line| splitter.feed(at, line, &mut visit_one))?;
+            }
+        }
+        Ok(true)
     })?;
-    if splitter.in_quotes { splitter.refuse_open_quote() } else { Ok(()) }
+    splitter.finish()
 }
 
 /// Bare cells are cut straight from the line. Quoted ones go through the CSV parser, one at a
 /// time, because it matters later which cells were quoted.
 struct Splitter {
     delimiter: u8,
+    skip: usize,
     parser: Reader,
     record: Record,
     /// The quoted cell so far.
@@ -86,14 +120,30 @@ struct Splitter {
 }
 
 impl Splitter {
-    fn new(delimiter: Delimiter) -> Self {
+    fn new(delimiter: Delimiter, skip: usize) -> Self {
         // R's `write.table` puts a backslash before a quote.
         let escape = (delimiter == Delimiter::Space).then_some(b'\\');
         let delimiter = delimiter.byte();
         let parser = (ReaderBuilder::new().delimiter(delimiter).escape(escape))
             .terminator(Terminator::Any(b'\n'))
             .build();
-        Self { delimiter, parser, record: Record::default(), quoted: Vec::new(), in_quotes: false }
+        Self {
+            delimiter,
+            skip,
+            parser,
+            record: Record::default(),
+            quoted: Vec::new(),
+            in_quotes: false,
+        }
+    }
+
+    fn feed(&mut self, number: usize, line: &str, visit: Visit) -> Result<bool> {
+        let is_whole = number > self.skip && self.take(number, line)?;
+        if is_whole && !self.record.is_blank() { visit(&self.record) } else { Ok(true) }
+    }
+
+    fn finish(&self) -> Result<()> {
+        if self.in_quotes { self.refuse_open_quote() } else { Ok(()) }
     }
 
     /// Answers whether the line completes a record.
@@ -138,7 +188,9 @@ impl Splitter {
             return Ok(None);
         };
         // A stray quote would otherwise swallow every row up to the next quoted cell.
-        if self.in_quotes && !rest[..length].trim_ascii_end().ends_with(b"\"") {
+        let end = rest[..length].trim_ascii_end();
+        let closes = || end.ends_with(b"\"") && memchr::memchr_iter(b'"', end).count() % 2 == 1;
+        if self.in_quotes && !closes() {
             self.refuse_open_quote()?;
         }
         self.record.push(&String::from_utf8_lossy(&self.quoted), Form::Quoted)?;

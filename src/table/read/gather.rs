@@ -1,9 +1,11 @@
 //! The pass over the rows that turns cells into columns.
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
 
 use super::Rows;
+use super::bulk::{Batch, Plain, Slot};
 use super::number::{Notation, Parsed, is_gap, looks_numeric};
 use super::reading::quote;
 use super::record::{Form, Record};
@@ -57,31 +59,63 @@ pub fn gather(rows: &mut Rows, plan: &[(usize, Kind)]) -> Result<Vec<Gathered>> 
     let start = |&(position, kind): &(usize, Kind)| Gathered::new(position, kind, rows);
     let mut columns: Vec<Gathered> = plan.iter().map(start).collect();
     let names = rows.layout.names.clone();
-    let vacant: Vec<usize> = (0..names.len()).filter(|&at| rows.layout.is_vacant(at)).collect();
+    let mut vacant: Vec<usize> = (0..names.len()).filter(|&at| rows.layout.is_vacant(at)).collect();
     let names_among = plan.iter().filter(|(_, kind)| *kind == Kind::Names).count();
     // The label and the folds come as names, and are not features.
     let features = (plan.len() - names_among.min(2)).max(1);
     let (most_rows, mut room) = (MAX_CELLS / features, 0);
-    rows.scan(|row, record| {
-        if row == room {
-            if row == most_rows {
-                refuse!(
-                    "line {} is past the limit of 200 million cells; use fewer rows or columns",
-                    record.line
-                );
-            }
-            room = (row + row / 2 + 16).min(most_rows);
-            columns.iter_mut().try_for_each(|column| column.grow(room, &names))?;
-        }
-        let mut beside = vacant.iter().take_while(|&&at| at < record.len());
-        if let Some(at) = beside.find(|&&at| !record.get(at).is_empty()) {
+
+    let mut slots = vec![Slot::Unwanted; names.len()];
+    for Gathered { position, kind, notation, .. } in &columns {
+        slots[*position] =
+            if *kind == Kind::Numbers { Slot::Number(*notation) } else { Slot::Text };
+    }
+    let (mut numbers, mut texts) = (0.., 0..);
+    let offset = |slot: &Slot| match slot {
+        Slot::Number(_) => numbers.next(),
+        Slot::Text => texts.next(),
+        _ => None,
+    };
+    // Where each column is among a plain row's numbers, or among its texts.
+    let offsets: Vec<usize> = slots.iter().map(offset).map(Option::unwrap_or_default).collect();
+    vacant.retain(|&at| matches!(slots[at], Slot::Unwanted));
+    vacant.iter().for_each(|&at| slots[at] = Slot::MustBeEmpty);
+
+    rows.scan(Some(slots), |row, batch| {
+        let end = row + batch.rows();
+        if end > most_rows {
             refuse!(
-                "line {}, column {}: this cell has no heading; name its column, or delete it",
-                record.line,
-                at + 1
+                "line {} is past the limit of 200 million cells; use fewer rows or columns",
+                batch.line() + most_rows - row
             );
         }
-        columns.iter_mut().for_each(|column| column.push(record));
+        if end > room {
+            room = (end + end / 2 + 16).min(most_rows);
+            columns.iter_mut().try_for_each(|column| column.grow(room, &names))?;
+        }
+        match batch {
+            Batch::One(record) => {
+                let mut beside = vacant.iter().take_while(|&&at| at < record.len());
+                if let Some(at) = beside.find(|&&at| !record.get(at).is_empty()) {
+                    refuse!(
+                        "line {}, column {}: this cell has no heading; name its column, or delete it",
+                        record.line,
+                        at + 1
+                    );
+                }
+                columns.iter_mut().for_each(|column| column.push(record));
+            }
+            Batch::Plain { line, pieces } => {
+                // Eight numbers share a cache line, so eight columns are taken together.
+                columns.par_chunks_mut(8).for_each(|group| {
+                    let mut line = line;
+                    for piece in pieces {
+                        group.iter_mut().for_each(|c| c.extend(piece, offsets[c.position], line));
+                        line += piece.rows;
+                    }
+                });
+            }
+        }
         Ok(())
     })?;
     Ok(columns)
@@ -137,6 +171,18 @@ impl Gathered {
                 0.0
             }
         });
+    }
+
+    fn extend(&mut self, piece: &Plain, offset: usize, first_line: usize) {
+        if self.kind == Kind::Numbers {
+            let rows = piece.numbers.chunks_exact(piece.numbers.len() / piece.rows);
+            return self.numbers.extend(rows.map(|row| row[offset]));
+        }
+        for (row, line) in
+            piece.texts.chunks_exact(piece.texts.len() / piece.rows).zip(first_line..)
+        {
+            self.push_text(row[offset].0, row[offset].1, line);
+        }
     }
 
     fn push_text(&mut self, cell: &str, form: Form, line: usize) {

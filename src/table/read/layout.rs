@@ -20,7 +20,7 @@ pub struct Layout {
     /// The first rows of data.
     pub head: Vec<Record>,
     /// A row's usual number of cells, trailing separators included. A workbook has none.
-    length: Option<usize>,
+    pub length: Option<usize>,
     /// The fewest cells that a row can have.
     shortest: usize,
 }
@@ -54,7 +54,11 @@ impl Layout {
         let first_row = head.split_off(start + usize::from(has_header));
         let (header, head) = (head.pop().filter(|_| has_header), first_row);
         let whole = head.iter().filter(|record| length.is_none_or(|n| record.len() == n));
-        let mut shortest = whole.map(Record::used).max().unwrap_or(0);
+        // A stray cell off to the side does not widen the table.
+        let reach = header.as_ref().or(head.first()).map_or(0, Record::used);
+        let inside =
+            whole.filter(|record| record.iter().take(reach + 1).any(|cell| !cell.is_empty()));
+        let mut shortest = inside.map(Record::used).max().unwrap_or(0);
 
         let Some(header) = header else {
             reading.note("no header");

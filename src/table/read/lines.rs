@@ -10,7 +10,9 @@ use super::reading::quote;
 use super::record::check_length;
 use crate::{Error, Result, refuse};
 
-const CHUNK: u64 = 1 << 16;
+/// Blocks start small, since most scans want only the first lines.
+const FIRST_BLOCK: usize = 1 << 16;
+const LARGEST_BLOCK: usize = 1 << 21;
 
 pub struct Lines {
     bytes: Bytes,
@@ -31,55 +33,82 @@ impl Lines {
 
     /// Gives each line, with its number from 1, for as long as `visit` answers true.
     pub fn scan(&mut self, mut visit: impl FnMut(usize, &str) -> Result<bool>) -> Result<()> {
+        self.scan_blocks(|block, number| each_line(block, number, &mut visit))
+    }
+
+    /// Gives the text in blocks of whole lines. `visit` keeps the count of lines up to date.
+    pub fn scan_blocks(
+        &mut self,
+        mut visit: impl FnMut(&str, &mut usize) -> Result<bool>,
+    ) -> Result<()> {
         self.bytes.rewind().map_err(unreadable)?;
         let mut input = BufReader::new(&mut self.bytes);
         let (mut chunk, mut text) = (Vec::new(), String::new());
-        let (mut decoder, mut number, mut after_return) = (None, 0, false);
+        let (mut decoder, mut number, mut size) = (None, 0, FIRST_BLOCK);
         loop {
             // Whole lines, so that the encoding is not guessed from half a character.
             chunk.clear();
-            (&mut input).take(CHUNK).read_to_end(&mut chunk).map_err(unreadable)?;
-            (&mut input).take(CHUNK).read_until(b'\n', &mut chunk).map_err(unreadable)?;
-            let last = chunk.is_empty();
-
+            (&mut input).take(size as u64).read_to_end(&mut chunk).map_err(unreadable)?;
+            (&mut input).take(size as u64).read_until(b'\n', &mut chunk).map_err(unreadable)?;
             if self.encoding.is_none() {
-                self.encoding = detect(&chunk, number == 0)?;
+                self.encoding = detect(&chunk, size == FIRST_BLOCK)?;
             }
-            let (mut start, old) = (0, text.len());
-            let mut outcome = DecoderResult::InputEmpty;
+            size = (2 * size).min(LARGEST_BLOCK);
+
+            let (last, mut outcome) = (chunk.is_empty(), DecoderResult::InputEmpty);
             if let Some(encoding) = self.encoding {
                 let decoder = decoder.get_or_insert_with(|| encoding.new_decoder());
                 text.reserve(3 * chunk.len() + 16);
                 outcome = decoder.decode_to_string_without_replacement(&chunk, &mut text, last).0;
             } else {
-                text.push_str(&UTF_8.decode_without_bom_handling(&chunk).0);
+                let ascii = UTF_8.decode_without_bom_handling(&chunk).0;
+                if text.is_empty() && ascii.ends_with('\n') {
+                    // The usual case needs no copy.
+                    if visit(&ascii, &mut number)? {
+                        continue;
+                    }
+                    return Ok(());
+                }
+                text.push_str(&ascii);
             }
 
-            for end in memchr::memchr2_iter(b'\n', b'\r', &text.as_bytes()[old..]) {
-                let (line, is_return) =
-                    (&text[start..old + end], text.as_bytes()[old + end] == b'\r');
-                if is_return || !after_return || !line.is_empty() {
-                    number += 1;
-                    if !visit(number, line)? {
-                        return Ok(());
-                    }
-                }
-                (start, after_return) = (old + end + 1, is_return);
+            // A return at the very end may yet be followed by its line feed.
+            let settled = text.strip_suffix('\r').unwrap_or(&text).as_bytes();
+            let whole = memchr::memrchr2(b'\n', b'\r', settled).map_or(0, |end| end + 1);
+            let is_valid = outcome == DecoderResult::InputEmpty;
+            let end = if last && is_valid { text.len() } else { whole };
+            if !visit(&text[..end], &mut number)? || (last && is_valid) {
+                return Ok(());
             }
-            text.drain(..start);
+            text.drain(..end);
             check_length(number + 1, text.len())?;
-            if outcome != DecoderResult::InputEmpty {
+            if !is_valid {
                 refuse!(
                     "line {} is not valid {}; give the file's --encoding, or save it as UTF-8",
                     number + 1,
                     self.encoding.unwrap_or(UTF_8).name()
                 );
             }
-            if last {
-                return visit(number + 1, &text).map(drop);
-            }
         }
     }
+}
+
+/// Lines end in a line feed, a return, or both. Answers whether `visit` wants more.
+pub fn each_line(
+    mut text: &str,
+    number: &mut usize,
+    mut visit: impl FnMut(usize, &str) -> Result<bool>,
+) -> Result<bool> {
+    while !text.is_empty() {
+        let end = memchr::memchr2(b'\n', b'\r', text.as_bytes()).unwrap_or(text.len());
+        let (line, rest) = text.split_at(end);
+        *number += 1;
+        if !visit(*number, line)? {
+            return Ok(false);
+        }
+        text = rest.strip_prefix("\r\n").or(rest.get(1..)).unwrap_or("");
+    }
+    Ok(true)
 }
 
 fn detect(chunk: &[u8], at_start: bool) -> Result<Option<&'static Encoding>> {
@@ -95,9 +124,10 @@ fn detect(chunk: &[u8], at_start: bool) -> Result<Option<&'static Encoding>> {
             );
         }
     }
-    Ok((!chunk.is_ascii()).then(|| {
+    let ascii = Encoding::ascii_valid_up_to(chunk);
+    Ok((ascii < chunk.len()).then(|| {
         let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-        detector.feed(chunk, false);
+        detector.feed(&chunk[..chunk.len().min(ascii + FIRST_BLOCK)], false);
         detector.guess(None, Utf8Detection::Allow)
     }))
 }

@@ -4,6 +4,7 @@
 //! the columns, so the file is never held in memory, and last each column is given its role.
 
 mod arff;
+mod bulk;
 mod bytes;
 mod delimited;
 mod gather;

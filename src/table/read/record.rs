@@ -100,6 +100,10 @@ impl Record {
     }
 }
 
+pub fn trim(cell: &str) -> &str {
+    cell.trim_matches(is_padding)
+}
+
 fn is_padding(c: char) -> bool {
     c.is_whitespace() || c.is_control() || matches!(c, '\u{feff}' | '\u{200b}')
 }

@@ -7,12 +7,13 @@ use std::path::Path;
 use encoding_rs::UTF_8;
 
 use super::arff::Arff;
+use super::bulk::{Batch, Slot};
 use super::bytes::Bytes;
 use super::gather::Kind;
 use super::layout::Layout;
 use super::lines::Lines;
 use super::number::{Notation, looks_numeric, shown_decimal};
-use super::record::{Form, Record, Visit, sample};
+use super::record::{Form, Visit, sample};
 use super::workbook::{self, Workbook};
 use super::{Decimal, Delimiter, ReadOptions, Reading, delimited};
 use crate::{Error, Result, refuse};
@@ -126,25 +127,38 @@ impl Rows {
         lines.encoding.filter(|&encoding| encoding != UTF_8).map(|encoding| encoding.name())
     }
 
-    /// Gives every row of data with its index, having checked its length.
+    /// Gives every row of data, having checked its length, with the index of the first in each
+    /// batch. Rows come one by one unless there are `slots`, one for each column.
     pub(super) fn scan(
         &mut self,
-        mut visit: impl FnMut(usize, &Record) -> Result<()>,
+        slots: Option<Vec<Slot>>,
+        mut visit: impl FnMut(usize, Batch) -> Result<()>,
     ) -> Result<()> {
         const CHANGED: &str = "the table changed while it was being read; try again";
         let (layout, known_count, mut count) = (&self.layout, self.count, 0);
         let first_line = layout.head[0].line;
-        self.format.scan(self.skip, &mut |record| {
-            if record.line >= first_line {
-                if known_count == Some(count) {
-                    refuse!("{CHANGED}");
-                }
-                layout.check(record)?;
-                visit(count, record)?;
-                count += 1;
+        let mut take = |batch: Batch| {
+            if batch.line() < first_line {
+                return Ok(());
             }
-            Ok(true)
-        })?;
+            if let Batch::One(record) = batch {
+                layout.check(record)?;
+            }
+            let first = count;
+            count += batch.rows();
+            if known_count.is_some_and(|known| count > known) {
+                refuse!("{CHANGED}");
+            }
+            visit(first, batch)
+        };
+        if let (Format::Delimited(lines, delimiter), Some(mut slots), Some(length)) =
+            (&mut self.format, slots, layout.length)
+        {
+            slots.resize(length, Slot::MustBeEmpty);
+            delimited::scan_in_bulk(lines, *delimiter, self.skip, first_line, &slots, &mut take)?;
+        } else {
+            self.format.scan(self.skip, &mut |record| take(Batch::One(record)).map(|()| true))?;
+        }
         if *self.count.get_or_insert(count) != count {
             refuse!("{CHANGED}");
         }
@@ -169,7 +183,8 @@ impl Rows {
                 })
                 .collect();
         write_row(&mut writer, names.iter().map(String::as_str).chain(added.iter().copied()))?;
-        self.scan(|row, record| {
+        self.scan(None, |row, batch| {
+            let Batch::One(record) = batch else { unreachable!("no slots were given") };
             let answers = answer(row);
             let cells = (0..width).map(|position| record.get(position));
             write_row(&mut writer, cells.chain(answers.iter().map(S::as_ref)))
