@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use ccf_search::random::Seed;
 use ccf_search::table::{
     Column, Decimal, LabelNeed, ReadOptions, Scaler, Table, Values, read, read_for,
 };
@@ -9,6 +10,7 @@ use ccf_search::{Error, Result};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
+use rand::RngExt;
 use serde_json::Value;
 
 fn sample(name: &str) -> String {
@@ -384,6 +386,30 @@ fn large_files_read_as_small_ones_do() {
     }
     let rows_in_a_cell = format!("1,2,\"{}\",3,c1", "1,2,n1,3,c1\n".repeat(30_000));
     assert_eq!(reads(insert(&rows_in_a_cell), "").0.rows(), 30_001);
+}
+
+#[test]
+fn numbers_in_large_files_are_the_nearest_floats() {
+    let mut rng = Seed(0).rng();
+    let mut cell = |n: usize| {
+        let number = rng.random_range(-1.0..1.0) * 10f64.powi(rng.random_range(-12..12));
+        let (places, whole) = (rng.random_range(0..26), rng.random_range(0..1u64 << 20));
+        match n % 6 {
+            0 => format!("{number}"),
+            1 => format!("{number:.places$}"),
+            2 => format!("{:.places$}e{:+03}", number % 10.0, rng.random_range(-30..30)),
+            3 => format!("{number:.places$E}"),
+            4 => format!("{whole:00$}.", places / 2),
+            // As near to halfway between two floats as 19 digits come.
+            _ => format!("1{}", &format!("{:.18}", (2 * whole + 1) as f64 / 2f64.powi(53))[1..]),
+        }
+    };
+    let cells: Vec<String> = (0..30_000).map(&mut cell).collect();
+    let table = reads(format!("x\n{}\n", cells.join("\n")), "").0;
+    assert_eq!(table.rows(), cells.len());
+    for (cell, number) in cells.iter().zip(numbers(&table.features[0])) {
+        assert_eq!(number.to_bits(), cell.parse::<f64>().unwrap().to_bits(), "{cell}");
+    }
 }
 
 fn against(training: &Table, text: &str) -> Result<(Table, String)> {

@@ -23,10 +23,9 @@ pub enum Slot {
 }
 
 /// A piece's cells, row after row.
-#[derive(Default)]
 pub struct Plain<'a> {
     pub rows: usize,
-    pub numbers: Vec<f64>,
+    pub numbers: &'a [f64],
     pub texts: Vec<(&'a str, Form)>,
 }
 
@@ -55,11 +54,13 @@ impl Batch<'_> {
     }
 }
 
-/// Cuts whole lines into pieces, and parses those that are plain.
+/// Cuts whole lines into pieces, and parses those that are plain. Their numbers go into
+/// `buffers`, which are kept between calls because fresh memory is slow.
 pub fn parse<'a>(
     mut text: &'a str,
     delimiter: u8,
     slots: &[Slot],
+    buffers: &'a mut Vec<Vec<f64>>,
 ) -> Vec<(&'a str, Option<Plain<'a>>)> {
     let mut pieces = Vec::new();
     while !text.is_empty() {
@@ -68,13 +69,22 @@ pub fn parse<'a>(
         pieces.push(piece);
         text = rest;
     }
-    pieces.into_par_iter().map(|piece| (piece, parse_piece(piece, delimiter, slots))).collect()
+    buffers.resize(pieces.len().max(buffers.len()), Vec::new());
+    let parse = |(piece, buffer)| (piece, parse_piece(piece, delimiter, slots, buffer));
+    pieces.into_par_iter().zip(buffers).map(parse).collect()
 }
 
-fn parse_piece<'a>(text: &'a str, delimiter: u8, slots: &[Slot]) -> Option<Plain<'a>> {
+fn parse_piece<'a>(
+    text: &'a str,
+    delimiter: u8,
+    slots: &[Slot],
+    buffer: &'a mut Vec<f64>,
+) -> Option<Plain<'a>> {
     let (bytes, mut at) = (text.as_bytes(), 0);
     let ends_cell = |byte: u8| byte == delimiter || byte == b'\n' || byte == b'\r';
-    let mut plain = Plain { numbers: Vec::with_capacity(text.len() / 4), ..Plain::default() };
+    // Taken out, since neighbouring buffers' lengths share a cache line between threads.
+    let (mut numbers, mut texts, mut rows) = (std::mem::take(buffer), Vec::new(), 0);
+    numbers.clear();
     while at < bytes.len() {
         let mut is_blank = true;
         for (position, slot) in slots.iter().enumerate() {
@@ -86,11 +96,10 @@ fn parse_piece<'a>(text: &'a str, delimiter: u8, slots: &[Slot]) -> Option<Plain
             }
             if let Slot::Number(notation) = slot
                 && notation.decimal != Some(Decimal::Comma)
-                && let Ok((number, length)) = fast_float2::parse_partial::<f64, _>(&bytes[at..])
+                && let Some((number, length)) = leading_number(&bytes[at..])
                 && ends_cell(*bytes.get(at + length)?)
-                && number.is_finite()
             {
-                plain.numbers.push(number);
+                numbers.push(number);
                 (at, is_blank) = (at + length, false);
                 continue;
             }
@@ -110,12 +119,12 @@ fn parse_piece<'a>(text: &'a str, delimiter: u8, slots: &[Slot]) -> Option<Plain
             let cell = trim(cell);
             (at, is_blank) = (at + length, is_blank && cell.is_empty());
             match slot {
-                Slot::Number(notation) => plain.numbers.push(match notation.parse(cell, form) {
+                Slot::Number(notation) => numbers.push(match notation.parse(cell, form) {
                     Parsed::Number(number) => number,
                     Parsed::Gap => f64::NAN,
                     _ => return None,
                 }),
-                Slot::Text => plain.texts.push((cell, form)),
+                Slot::Text => texts.push((cell, form)),
                 Slot::MustBeEmpty if !cell.is_empty() => return None,
                 Slot::MustBeEmpty | Slot::Unwanted => {}
             }
@@ -125,7 +134,20 @@ fn parse_piece<'a>(text: &'a str, delimiter: u8, slots: &[Slot]) -> Option<Plain
             [b'\r', b'\n', ..] if !is_blank => 2,
             _ => return None,
         };
-        plain.rows += 1;
+        rows += 1;
     }
-    Some(plain)
+    *buffer = numbers;
+    Some(Plain { rows, numbers: buffer, texts })
+}
+
+/// The finite number that `bytes` starts with, and its length.
+#[inline(always)]
+fn leading_number(bytes: &[u8]) -> Option<(f64, usize)> {
+    // Signs are as good as random, so a branch on them would cost as much as the digits.
+    let minus = usize::from(*bytes.first()? == b'-');
+    let digits = &bytes[minus..];
+    digits.first()?.is_ascii_digit().then_some(())?;
+    let (size, length) = fast_float2::parse_partial::<f64, _>(digits).ok()?;
+    let number = f64::from_bits(size.to_bits() | (minus as u64) << 63);
+    size.is_finite().then_some((number, minus + length))
 }

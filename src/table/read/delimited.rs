@@ -81,9 +81,10 @@ pub fn scan_in_bulk(
     visit: &mut dyn FnMut(Batch) -> Result<()>,
 ) -> Result<()> {
     let mut splitter = Splitter::new(delimiter, skip);
+    let mut buffers = Vec::new();
     lines.scan_blocks(|block, number| {
         let pieces = if *number >= plain_after && block.len() > bulk::PIECE {
-            bulk::parse(block, delimiter.byte(), slots)
+            bulk::parse(block, delimiter.byte(), slots, &mut buffers)
         } else {
             vec![(block, None)]
         };

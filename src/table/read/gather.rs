@@ -106,8 +106,8 @@ pub fn gather(rows: &mut Rows, plan: &[(usize, Kind)]) -> Result<Vec<Gathered>> 
                 columns.iter_mut().for_each(|column| column.push(record));
             }
             Batch::Plain { line, pieces } => {
-                // Eight numbers share a cache line, so eight columns are taken together.
-                columns.par_chunks_mut(8).for_each(|group| {
+                // Neighbours share cache lines, so a few columns are taken together.
+columns.par_chunks_mut(5).for_each(|group| {
                     let mut line = line;
                     for piece in pieces {
                         group.iter_mut().for_each(|c| c.extend(piece, offsets[c.position], line));

@@ -225,10 +225,12 @@ fn reason_to_leave_out(values: &Values, is_unnamed: bool) -> Option<&'static str
         }
         Values::Text { names, .. } => rows > 1 && names.len() == rows,
     };
-    match gaps(values) {
-        gaps if gaps == rows => Some("empty"),
-        gaps if is_unnamed && 2 * gaps > rows => Some("notes without a heading"),
-        _ => is_identifier.then_some("identifier"),
+    if values.is_constant() && gaps(values) == rows {
+        Some("empty")
+    } else if is_unnamed && 2 * gaps(values) > rows {
+        Some("notes without a heading")
+    } else {
+        is_identifier.then_some("identifier")
     }
 }
 
@@ -239,6 +241,11 @@ fn check_for_totals(features: &[(usize, Column)]) -> Result<()> {
         match &column.values {
             Values::Numbers(numbers) => {
                 let [above @ .., last] = &numbers[..] else { continue };
+                // A long column's total is larger than its first cell, which spares most sums.
+                if above.len() > 1000 && last.abs() < 10.0 * above[0].abs() {
+                    others += 1;
+                    continue;
+                }
                 let sum: f64 = above.iter().filter(|number| !number.is_nan()).sum();
                 if above.len() < 5 || (last - sum).abs() > 1e-3 * last.abs() {
                     others += 1;
