@@ -215,6 +215,7 @@ fn faults_name_their_line() {
     );
     refuses(with("1,\u{1b}[31mx\u{1b}y,3,oak"), "", &["x\\u{1b}y"]);
     refuses("", "", &["no rows"]);
+    refuses("x;class\n1;\"a\n2;b\n", "", &["line 2", "quote"]);
     refuses(clean_text(), "--label 9", &["--label", "width"]);
     refuses(clean_text(), "--label class --ignore 4", &["class", "--ignore"]);
 

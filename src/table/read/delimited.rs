@@ -25,7 +25,8 @@ impl Delimiter {
 pub fn choose(lines: &mut Lines, skip: usize) -> Delimiter {
     use Delimiter::{Bar, Comma, Semicolon, Space, Tab};
     let mut try_one = |delimiter| {
-        let head = sample(|visit| scan(lines, delimiter, skip, visit)).ok()?;
+        // A fault says nothing against the delimiter, and is reported by the real pass.
+        let head = sample(|visit| scan(lines, delimiter, skip, visit).or(Ok(()))).ok()?;
         Some((delimiter, Fit::of(&head)?))
     };
     let marks = [Bar, Comma, Semicolon, Tab].into_iter().filter_map(&mut try_one);
@@ -51,7 +52,7 @@ struct Fit {
 impl Fit {
     /// A good table has rows of one length, many numbers, and no other delimiter inside its cells.
     fn of(head: &[Record]) -> Option<Self> {
-        let length = usual_length(head);
+        let length = Some(usual_length(head)).filter(|&length| length > 1)?;
         let fitting: Vec<&Record> = head.iter().filter(|record| record.len() == length).collect();
         let worth = |(cell, form): (&str, Form)| match () {
             () if looks_numeric(cell) => 1.5,
@@ -61,7 +62,7 @@ impl Fit {
         let cells = fitting.iter().flat_map(|record| (0..length).map(|at| record.cell(at)));
         let mean_worth = cells.map(worth).sum::<f64>() / (fitting.len() * length) as f64;
         let score = fitting.len() as f64 / head.len() as f64 + mean_worth;
-        (length > 1).then_some(Self { misfits: head.len() - fitting.len(), score })
+        Some(Self { misfits: head.len() - fitting.len(), score })
     }
 }
 
