@@ -1,5 +1,8 @@
 //! What training learns: the categories.
 
+use std::iter::repeat_n;
+
+use bytemuck::{cast_slice, cast_slice_mut};
 use fearless_simd::{f64x8, prelude::*};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -13,7 +16,7 @@ use crate::{Result, refuse};
 pub struct Category {
     /// `w`, of length `2d`. Feature `i` runs from `w[i]` to `1 - w[d + i]`.
     pub weights: Vec<f64>,
-    /// `n_j`: the rows won, over all epochs.
+    /// `n_j`: the rows won, over all epochs; 0 if the function uses neither it nor `c_j`.
     pub wins: u64,
     /// `c_j`; empty if the function does not use it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -22,23 +25,16 @@ pub struct Category {
     pub class: u32,
 }
 
-/// Eight features of a category's box: `low = w[i]` and `high = 1 - w[d + i]`. In this form
-/// `|A ∧ w| = d - Σ (max(x, high) - min(x, low))`, and rows need no complement coding. Lanes past
-/// the last feature span [0, 1], so that whatever follows a row in memory has no effect.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Span {
-    pub low: Lanes,
-    pub high: Lanes,
-}
-
-const WHOLE_RANGE: Span = Span { low: Lanes([0.0; LANES]), high: Lanes([1.0; LANES]) };
-
+/// A category's weights are kept as a box: `low = w[i]` and `high = 1 - w[d + i]`. In this form
+/// `|A ∧ w| = d - Σ (max(x, high) - min(x, low))`, and rows need no complement coding.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Network {
     pub(super) features: usize,
     /// The length of a centroid.
     pub(super) dimensions: usize,
-    spans: Vec<Span>,
+    /// For each category, the vectors of its low ends and then those of its high ends. Lanes past
+    /// the last feature span [0, 1], so that whatever follows a row in memory has no effect.
+    boxes: Vec<Lanes>,
     centroids: Vec<f64>,
     /// `|w|` of each category.
     pub(super) norms: Vec<f64>,
@@ -67,11 +63,9 @@ impl Network {
                 refuse!("category {number} is damaged: its weights or centroid do not fit");
             }
             network.push(*class);
-            let spans = network.spans_mut(number);
-            for i in 0..features {
-                spans[i / LANES].low.0[i % LANES] = weights[i];
-                spans[i / LANES].high.0[i % LANES] = 1.0 - weights[features + i];
-            }
+            let (low, high) = network.ends_mut(number);
+            low.copy_from_slice(&weights[..features]);
+            high.iter_mut().zip(&weights[features..]).for_each(|(high, w)| *high = 1.0 - w);
             network.norms[number] = weights.iter().sum();
             network.wins[number] = *wins as f64;
             network.centroids[number * dimensions..].copy_from_slice(centroid);
@@ -94,34 +88,41 @@ impl Network {
     }
 
     pub fn categories(&self) -> impl ExactSizeIterator<Item = Category> {
-        (0..self.len()).map(|category| Category {
-            weights: (self.sides(category).map(|(low, _)| low))
-                .chain(self.sides(category).map(|(_, high)| 1.0 - high))
-                .collect(),
-            wins: self.wins[category] as u64,
-            centroid: self.centroid(category).to_vec(),
-            class: self.classes[category],
+        (0..self.len()).map(|category| {
+            let (low, high) = self.ends(category);
+            Category {
+                weights: low.iter().copied().chain(high.iter().map(|high| 1.0 - high)).collect(),
+                wins: self.wins[category] as u64,
+                centroid: self.centroid(category).to_vec(),
+                class: self.classes[category],
+            }
         })
     }
 
+    /// The low and the high ends of a category's box, as whole vectors.
     #[inline(always)]
-    pub(super) fn spans(&self, category: usize) -> &[Span] {
+    pub(super) fn vectors(&self, category: usize) -> (&[Lanes], &[Lanes]) {
         let length = self.features.div_ceil(LANES);
-        &self.spans[category * length..][..length]
+        self.boxes[2 * length * category..][..2 * length].split_at(length)
     }
 
     #[inline(always)]
-    fn spans_mut(&mut self, category: usize) -> &mut [Span] {
+    fn vectors_mut(&mut self, category: usize) -> (&mut [Lanes], &mut [Lanes]) {
         let length = self.features.div_ceil(LANES);
-        &mut self.spans[category * length..][..length]
+        self.boxes[2 * length * category..][..2 * length].split_at_mut(length)
     }
 
-    /// The low and high end of the category's box, for each feature.
+    /// The low and the high ends of a category's box, one for each feature.
     #[inline(always)]
-    pub(super) fn sides(&self, category: usize) -> impl Iterator<Item = (f64, f64)> {
-        let spans = self.spans(category);
-        (0..self.features)
-            .map(|i| (spans[i / LANES].low.0[i % LANES], spans[i / LANES].high.0[i % LANES]))
+    pub(super) fn ends(&self, category: usize) -> (&[f64], &[f64]) {
+        let (low, high) = self.vectors(category);
+        (&cast_slice(low)[..self.features], &cast_slice(high)[..self.features])
+    }
+
+    fn ends_mut(&mut self, category: usize) -> (&mut [f64], &mut [f64]) {
+        let features = self.features;
+        let (low, high) = self.vectors_mut(category);
+        (&mut cast_slice_mut(low)[..features], &mut cast_slice_mut(high)[..features])
     }
 
     #[inline(always)]
@@ -131,30 +132,40 @@ impl Network {
 
     /// Commits the uncommitted node as it is, with all weights 1, and returns its number.
     pub(super) fn push(&mut self, class: u32) -> usize {
-        for first in (0..self.features).step_by(LANES) {
-            let used = LANES.min(self.features - first);
-            let mut span = WHOLE_RANGE;
-            span.low.0[..used].fill(1.0);
-            span.high.0[..used].fill(0.0);
-            self.spans.push(span);
+        let category = self.len();
+        for end in [0.0, 1.0] {
+            self.boxes.extend(repeat_n(Lanes([end; LANES]), self.features.div_ceil(LANES)));
         }
+        let (low, high) = self.ends_mut(category);
+        low.fill(1.0);
+        high.fill(0.0);
         self.centroids.resize(self.centroids.len() + self.dimensions, 0.0);
         self.norms.push(2.0 * self.features as f64);
         self.wins.push(0.0);
         self.classes.push(class);
-        self.len() - 1
+        category
     }
 
-    /// `|A ∧ w|` for a padded row.
+    /// `|A ∧ w|` of eight categories, for a padded row.
     #[inline(always)]
-    pub(super) fn overlap<S: Simd>(&self, simd: S, category: usize, row: &[[f64; LANES]]) -> f64 {
-        let spans = self.spans(category);
-        let mut size = f64x8::splat(simd, 0.0);
-        for (span, x) in spans.iter().zip(row) {
+    pub(super) fn overlaps<S: Simd>(
+        &self,
+        simd: S,
+        categories: &[u32; LANES],
+        row: &[[f64; LANES]],
+    ) -> f64x8<S> {
+        let mut sizes = [f64x8::splat(simd, 0.0); LANES];
+        for (i, x) in row.iter().enumerate() {
             let x = f64x8::load_array_ref(simd, x);
-            size += x.max(span.high.load(simd)) - x.min(span.low.load(simd));
+            for (size, &category) in sizes.iter_mut().zip(categories) {
+                let low = 2 * row.len() * category as usize + i;
+                let high = self.boxes[low + row.len()].load(simd);
+                *size += x.max(high) - x.min(self.boxes[low].load(simd));
+            }
         }
-        (spans.len() * LANES) as f64 - size.reduce_sum()
+        let [a, b, c, d, e, f, g, h] = sizes;
+        let total = fold(fold(fold(a, b), fold(c, d)), fold(fold(e, f), fold(g, h)));
+        f64x8::splat(simd, (row.len() * LANES) as f64) - total
     }
 
     /// `w ← snap(β (A ∧ w) + (1 - β) w)`
@@ -168,12 +179,13 @@ impl Network {
     ) {
         let one = f64x8::splat(simd, 1.0);
         let mut norm = f64x8::splat(simd, 0.0);
-        for (span, x) in self.spans_mut(category).iter_mut().zip(row) {
+        let (lows, highs) = self.vectors_mut(category);
+        for ((stored_low, stored_high), x) in lows.iter_mut().zip(highs).zip(row) {
             let x = f64x8::load_array_ref(simd, x);
-            let low = learned(x, span.low.load(simd), beta);
-            let complement = learned(one - x, one - span.high.load(simd), beta);
-            span.low.store(low);
-            span.high.store(one - complement);
+            let low = learned(x, stored_low.load(simd), beta);
+            let complement = learned(one - x, one - stored_high.load(simd), beta);
+            stored_low.store(low);
+            stored_high.store(one - complement);
             norm += low + complement;
         }
         self.norms[category] = norm.reduce_sum();
@@ -194,4 +206,10 @@ impl Network {
 #[inline(always)]
 fn learned<S: Simd>(input: f64x8<S>, weight: f64x8<S>, beta: f64) -> f64x8<S> {
     (input.min(weight) * beta + weight * (1.0 - beta) + SNAP) - SNAP
+}
+
+/// The sums of neighbouring lanes: those of `a`, then those of `b`.
+#[inline(always)]
+fn fold<S: Simd>(a: f64x8<S>, b: f64x8<S>) -> f64x8<S> {
+    a.unzip_low(b) + a.unzip_high(b)
 }

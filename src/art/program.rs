@@ -72,7 +72,8 @@ pub struct Program {
     pub result: u16,
     /// The uncommitted node's activation, which is the same for every row.
     pub uncommitted: f64,
-    reads: [bool; INPUTS],
+    /// A bit for each [`Input`].
+    reads: u8,
 }
 
 impl Program {
@@ -90,14 +91,16 @@ impl Program {
 
     #[inline(always)]
     pub fn reads(&self, input: Input) -> bool {
-        self.reads[input as usize]
+        self.reads & 1 << input as u8 != 0
     }
 
+    #[inline(always)]
     pub fn reads_centroids(&self) -> bool {
         self.reads(Input::SquaredDistance) || self.reads(Input::AbsoluteDistance)
     }
 
     /// Whether an activation depends on the rows that the category has won, beyond its weights.
+    #[inline(always)]
     pub fn reads_members(&self) -> bool {
         self.reads(Input::Count) || self.reads_centroids()
     }
@@ -183,7 +186,7 @@ impl Graph {
     ) {
         match value {
             _ if numbers.contains_key(&value) => {}
-            Value::Input(input) => program.reads[input as usize] = true,
+            Value::Input(input) => program.reads |= 1 << input as u8,
             Value::Constant(bits) => {
                 numbers.insert(value, program.constants.len());
                 program.constants.push(f64::from_bits(bits));

@@ -132,7 +132,8 @@ fn assert_fast_equals_naive(rng: &mut Rng, expr: &Expr, count: usize, features: 
             let categories: Vec<_> = trained.network.categories().collect();
             assert_eq!(categories.len(), naive.categories.len(), "{case}");
             for (fast, naive) in categories.iter().zip(&naive.categories) {
-                assert_eq!((&fast.weights, fast.wins), (&naive.weights, naive.wins), "{case}");
+                assert_eq!(fast.weights, naive.weights, "{case}");
+                assert!(fast.wins == 0 || fast.wins == naive.wins, "{case}");
                 assert!(fast.centroid.is_empty() || fast.centroid == naive.centroid, "{case}");
             }
             let restored = engine.restore(&categories, dimensions).unwrap();

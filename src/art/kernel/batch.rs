@@ -1,14 +1,13 @@
 //! The categories in play for a round of rows.
 
+use std::ops::Range;
+
+use super::choose::Winner;
 use super::{LANES, Lanes};
 use crate::art::program::{INPUTS, Input};
 
 /// The interpreter takes this many blocks at a time.
 pub const TILE: usize = 4;
-
-/// A round ends after this much work, in categories times features: enough to hide the
-/// interpreter's overhead, and little enough to stay in the cache.
-pub const ROUND_WORK: usize = 1 << 15;
 
 /// Eight categories, measured against one row. An unused lane has an overlap of -∞.
 #[derive(Clone, Copy, Default)]
@@ -30,37 +29,53 @@ impl Block {
     }
 }
 
+/// A row that has been measured against a network's categories.
+pub struct Query {
+    pub network: usize,
+    pub row: u32,
+    pub blocks: Range<usize>,
+    /// The categories that can affect its winner: bit `j % 64` for category `j`.
+    pub reach: u64,
+    pub winner: Winner,
+}
+
 #[derive(Default)]
 pub struct Batch {
+    /// The number of the network that new queries are for.
+    pub network: usize,
+    pub queries: Vec<Query>,
     /// Never shrinks, so that blocks are overwritten and not initialised.
-    blocks: Vec<Block>,
-    pub len: usize,
+    pub blocks: Vec<Block>,
+    used: usize,
 }
 
 impl Batch {
-    /// Room for `count` blocks after the last. The caller adds those that it fills to `len`.
+    pub fn clear(&mut self) {
+        self.queries.clear();
+        self.used = 0;
+    }
+
+    /// Adds a query, and returns its blocks for the caller to fill.
     #[inline(always)]
-    pub fn spare(&mut self, count: usize) -> &mut [Block] {
-        let needed = self.len + count + TILE;
-        if self.blocks.len() < needed {
-            self.grow(needed);
+    pub fn push(&mut self, row: u32, blocks: usize, reach: u64) -> &mut [Block] {
+        let blocks = self.used..self.used + blocks;
+        self.used = blocks.end;
+        if self.blocks.len() < self.used + TILE {
+            self.grow();
         }
-        &mut self.blocks[self.len..][..count]
+        let (network, winner) = (self.network, Winner::Unknown);
+        self.queries.push(Query { network, row, blocks: blocks.clone(), reach, winner });
+        &mut self.blocks[blocks]
     }
 
     #[cold]
-    fn grow(&mut self, needed: usize) {
-        self.blocks.resize(needed, Block::default());
+    fn grow(&mut self) {
+        self.blocks.resize(self.used + TILE, Block::default());
     }
 
     /// All blocks, and stale ones to fill the last tile.
     #[inline(always)]
     pub fn tiles(&mut self) -> &mut [[Block; TILE]] {
-        self.blocks[..self.len.next_multiple_of(TILE)].as_chunks_mut().0
-    }
-
-    #[inline(always)]
-    pub fn blocks(&mut self, range: std::ops::Range<usize>) -> &mut [Block] {
-        &mut self.blocks[range]
+        self.blocks[..self.used.next_multiple_of(TILE)].as_chunks_mut().0
     }
 }

@@ -1,5 +1,7 @@
 //! Who wins a row: the policies of the standard rules, the published rules and ARTMAP.
 
+use std::hint::select_unpredictable;
+
 use fearless_simd::{f64x8, mask64x8, prelude::*};
 
 use super::LANES;
@@ -15,7 +17,8 @@ const GRID: f64 = 1.0 / (1u64 << 36) as f64;
 pub struct Pick {
     position: usize,
     pub category: usize,
-    pub overlap: f64,
+    overlap: f64,
+    norm: f64,
     activation: f64,
 }
 
@@ -27,8 +30,14 @@ impl Pick {
             position,
             category: block.categories[lane] as usize,
             overlap: block.input(Input::Overlap).0[lane],
+            norm: block.input(Input::Norm).0[lane],
             activation: block.activation.0[lane],
         }
+    }
+
+    #[inline(always)]
+    fn wins(self) -> Winner {
+        Winner::Category { number: self.category as u32, inside: self.overlap == self.norm }
     }
 
     /// NaN ranks last, and a tie goes to the category, whose number is lower.
@@ -38,27 +47,32 @@ impl Pick {
     }
 }
 
+#[derive(Clone, Copy)]
 pub enum Winner {
-    Category(Pick),
+    /// `inside` its box, a row leaves the weights as they are, at any learning rate.
+    Category {
+        number: u32,
+        inside: bool,
+    },
     Uncommitted,
     /// It depends on failing categories, which the screen left out.
     Unknown,
 }
 
 /// The position of the first lane that satisfies a condition on a block's overlaps and activations.
+/// It reads every block, last to first, because an early exit would be mispredicted.
 macro_rules! first {
     ($simd:ident, $blocks:expr, |$overlap:ident, $activation:ident| $mask:expr) => {{
-        let mut found = None;
-        for (number, block) in $blocks.iter().enumerate() {
+        let mut found = usize::MAX;
+        for (number, block) in $blocks.iter().enumerate().rev() {
             let $overlap = block.input(Input::Overlap).load($simd);
             let $activation = block.activation.load($simd);
             let mask: mask64x8<S> = $mask;
-            if mask.any_true() {
-                found = Some(number * LANES + mask.to_bitmask().trailing_zeros() as usize);
-                break;
-            }
+            let lanes = mask.to_bitmask();
+            let position = number * LANES + lanes.trailing_zeros() as usize;
+            found = select_unpredictable(lanes != 0, position, found);
         }
-        found
+        (found != usize::MAX).then_some(found)
     }};
 }
 
@@ -66,24 +80,15 @@ macro_rules! first {
 #[inline(always)]
 pub fn best<S: Simd>(simd: S, blocks: &[Block], least: f64) -> Option<Pick> {
     let mut highest = f64x8::splat(simd, f64::NEG_INFINITY);
-    let mut positions = f64x8::load_array(simd, [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]);
-    let mut highest_at = positions;
     for block in blocks {
         let activation = block.activation.load(simd);
         let passes = block.input(Input::Overlap).load(simd).simd_ge(least);
-        let higher = passes & activation.simd_gt(highest);
-        highest = higher.select(activation, highest);
-        highest_at = higher.select(positions, highest_at);
-        positions += LANES as f64;
+        highest = (passes & activation.simd_gt(highest)).select(activation, highest);
     }
     let top = highest.reduce_max();
-    let position = if top > f64::NEG_INFINITY {
-        highest.simd_eq(top).select(highest_at, positions).reduce_min() as i32 as usize
-    } else {
-        match first!(simd, blocks, |m, t| m.simd_ge(least) & !t.is_nan()) {
-            Some(position) => position,
-            None => first!(simd, blocks, |m, _t| m.simd_ge(least))?,
-        }
+    let position = match first!(simd, blocks, |m, t| m.simd_ge(least) & t.simd_eq(top)) {
+        Some(position) => position,
+        None => first!(simd, blocks, |m, _t| m.simd_ge(least))?,
     };
     Some(Pick::at(blocks, position))
 }
@@ -91,7 +96,7 @@ pub fn best<S: Simd>(simd: S, blocks: &[Block], least: f64) -> Option<Pick> {
 #[inline(always)]
 pub fn standard<S: Simd>(simd: S, engine: &Engine, blocks: &[Block]) -> Winner {
     match best(simd, blocks, engine.vigilance()) {
-        Some(pick) if pick.beats_uncommitted(engine) => Winner::Category(pick),
+        Some(pick) if pick.beats_uncommitted(engine) => pick.wins(),
         _ => Winner::Uncommitted,
     }
 }
@@ -103,7 +108,7 @@ pub fn standard<S: Simd>(simd: S, engine: &Engine, blocks: &[Block]) -> Winner {
 pub fn published<S: Simd>(simd: S, engine: &Engine, blocks: &[Block], screened: bool) -> Winner {
     let least = engine.vigilance();
     if let Some(position) = first!(simd, blocks, |m, t| m.simd_ge(least) & t.is_nan()) {
-        return Winner::Category(Pick::at(blocks, position));
+        return Pick::at(blocks, position).wins();
     }
     let pick = match best(simd, blocks, least) {
         Some(pick) if pick.activation >= engine.program.uncommitted => pick,
@@ -111,7 +116,7 @@ pub fn published<S: Simd>(simd: S, engine: &Engine, blocks: &[Block], screened: 
     };
     let top = pick.activation;
     if top > 0.0 {
-        return Winner::Category(pick);
+        return pick.wins();
     }
     if screened {
         return Winner::Unknown;
@@ -121,7 +126,7 @@ pub fn published<S: Simd>(simd: S, engine: &Engine, blocks: &[Block], screened: 
     let earlier = first!(simd, blocks, |m, t| failing(m, least) & !t.simd_lt(top));
     let blocked = earlier.is_some_and(|position| position < pick.position)
         || top < 0.0 && first!(simd, blocks, |m, t| failing(m, least) & !t.simd_le(top)).is_some();
-    if blocked { Winner::Uncommitted } else { Winner::Category(pick) }
+    if blocked { Winner::Uncommitted } else { pick.wins() }
 }
 
 /// Lanes that hold a category, which fails.
@@ -145,7 +150,7 @@ pub fn artmap<S: Simd>(
             break;
         }
         if network.classes[pick.category] == class {
-            return Winner::Category(pick);
+            return pick.wins();
         }
         // A perfect match clears any bar, so this category must also be taken out.
         least = (pick.overlap + GRID).min(network.features as f64);

@@ -3,10 +3,9 @@
 use fearless_simd::{f64x8, prelude::*, u32x8};
 
 use super::batch::Batch;
-use super::{LANES, Lanes, Row};
-use crate::art::network::Span;
+use super::{LANES, Lanes};
 use crate::art::program::Input;
-use crate::art::{Engine, Network};
+use crate::art::{Engine, Network, Rows};
 
 /// What a block of eight categories keeps besides its boxes and centroids.
 #[derive(Clone, Copy)]
@@ -15,6 +14,21 @@ struct Head {
     full_overlap: Lanes,
     norm: Lanes,
     wins: Lanes,
+}
+
+/// One feature of eight boxes.
+#[derive(Clone, Copy)]
+struct Span {
+    low: Lanes,
+    high: Lanes,
+}
+
+impl Span {
+    /// The length of each span, stretched to hold `x`.
+    #[inline(always)]
+    fn size_with<S: Simd>(&self, simd: S, x: f64) -> f64x8<S> {
+        self.high.load(simd).max(x) - self.low.load(simd).min(x)
+    }
 }
 
 /// A network's categories, transposed into blocks of eight.
@@ -39,10 +53,9 @@ impl Dense {
         head.full_overlap.0[lane] = network.features as f64;
         head.norm.0[lane] = network.norms[category];
         let sides = &mut self.sides[block * network.features..][..network.features];
-        for (sides, span) in sides.chunks_mut(LANES).zip(network.spans(category)) {
-            for ((side, low), high) in sides.iter_mut().zip(&span.low.0).zip(&span.high.0) {
-                (side.low.0[lane], side.high.0[lane]) = (*low, *high);
-            }
+        let (lows, highs) = network.ends(category);
+        for ((side, low), high) in sides.iter_mut().zip(lows).zip(highs) {
+            (side.low.0[lane], side.high.0[lane]) = (*low, *high);
         }
     }
 
@@ -64,45 +77,48 @@ impl Dense {
         self.centroids.resize(self.heads.len() * network.dimensions, zero);
     }
 
-    /// Appends the blocks in which some overlap reaches `least`.
+    /// Appends every category.
     #[inline(always)]
     pub fn scan<S: Simd>(
         &self,
         simd: S,
         engine: &Engine,
         network: &Network,
-        row: Row,
-        least: f64,
+        rows: Rows,
+        row: u32,
         batch: &mut Batch,
     ) {
-        let features = &row.padded.as_flattened()[..network.features];
-        let point = &row.point[..network.dimensions];
-        let reads_members = engine.program.reads_members();
-        let blocks = batch.spare(self.heads.len());
+        let features = &rows.scaled.row(row as usize)[..network.features];
+        let blocks = batch.push(row, self.heads.len(), u64::MAX);
         let mut categories = u32x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]);
-        let mut kept = 0;
-        for (number, head) in self.heads.iter().enumerate() {
-            let sides = &self.sides[number * features.len()..][..features.len()];
-            let mut size = f64x8::splat(simd, 0.0);
-            for (side, &x) in sides.iter().zip(features) {
-                size += side.high.load(simd).max(x) - side.low.load(simd).min(x);
+        let mut later = &self.sides[..];
+        for (head, block) in self.heads.iter().zip(blocks.iter_mut()) {
+            let sides;
+            (sides, later) = later.split_at(features.len());
+            let mut overlap = head.full_overlap.load(simd);
+            // In pairs, which halves the chain of dependent subtractions.
+            let ((pairs, odd), (xs, odd_x)) = (sides.as_chunks::<2>(), features.as_chunks::<2>());
+            for ([a, b], [x, y]) in pairs.iter().zip(xs) {
+                overlap -= a.size_with(simd, *x) + b.size_with(simd, *y);
             }
-            let overlap = head.full_overlap.load(simd) - size;
-            let block = &mut blocks[kept];
+            if let ([side], [x]) = (odd, odd_x) {
+                overlap -= side.size_with(simd, *x);
+            }
             block.input_mut(Input::Overlap).store(overlap);
             block.input_mut(Input::Norm).store(head.norm.load(simd));
             categories.store_array(&mut block.categories);
-            if reads_members {
+            categories += LANES as u32;
+        }
+        if engine.program.reads_members() {
+            let point = &rows.points.row(row as usize)[..network.dimensions];
+            for (number, (head, block)) in self.heads.iter().zip(blocks).enumerate() {
                 let centroids = &self.centroids[number * point.len()..][..point.len()];
                 let (squared, absolute) = distances(simd, point, centroids);
                 block.input_mut(Input::Count).store(head.wins.load(simd));
                 block.input_mut(Input::SquaredDistance).store(squared);
                 block.input_mut(Input::AbsoluteDistance).store(absolute);
             }
-            kept += usize::from(overlap.simd_ge(least).any_true());
-            categories += LANES as u32;
         }
-        batch.len += kept;
     }
 }
 

@@ -4,14 +4,13 @@
 
 use fearless_simd::Simd;
 
-use super::Row;
 use super::batch::Batch;
 use super::dense::Dense;
 use super::screen::Screen;
-use crate::art::{Engine, Network};
+use crate::art::{Engine, Network, Rows};
 
-/// Categories times features from which the screen is tried.
-const SCREEN_FROM: usize = 384;
+/// The screen costs about as much as five dense blocks, whatever the number of features.
+const SCREEN_FROM: usize = 41;
 
 /// The screen is given up once it has let through this many categories beyond a third of all.
 const PATIENCE: isize = 1024;
@@ -26,20 +25,16 @@ pub struct Index {
     /// The number of categories at which to try the screen next.
     screen_at: usize,
     patience: isize,
-    /// A dense scan drops blocks with no overlap this high.
-    least: f64,
 }
 
 impl Index {
-    /// `keeps_failing` is for policies under which a failing category can matter.
     #[inline(always)]
-    pub fn new<S: Simd>(simd: S, engine: &Engine, network: &Network, keeps_failing: bool) -> Self {
+    pub fn new<S: Simd>(simd: S, engine: &Engine, network: &Network) -> Self {
         let can_screen = engine.params.rho > 0.0 && !engine.program.reads_members();
         let mut index = Self {
             layout: Layout::Dense(Dense::default()),
-            screen_at: if can_screen { (SCREEN_FROM / engine.features).max(9) } else { usize::MAX },
+            screen_at: if can_screen { SCREEN_FROM } else { usize::MAX },
             patience: PATIENCE,
-            least: if keeps_failing { f64::NEG_INFINITY } else { engine.vigilance() },
         };
         index.lay_out(simd, engine, network);
         index
@@ -56,32 +51,35 @@ impl Index {
         (self.screen_at, self.patience) = (usize::MAX, -1);
     }
 
-    /// Appends to the batch, in order, at least the categories that pass. Returns the work done.
+    /// Adds a query for each chosen row, with at least the categories that pass, in order.
     #[inline(always)]
     pub fn scan<S: Simd>(
         &mut self,
         simd: S,
         engine: &Engine,
         network: &Network,
-        row: Row,
+        rows: Rows,
+        chosen: &[u32],
         batch: &mut Batch,
-    ) -> usize {
+    ) {
         if network.len() >= self.screen_at || self.patience < 0 {
             self.lay_out(simd, engine, network);
         }
         match &mut self.layout {
-            Layout::Dense(dense) => dense.scan(simd, engine, network, row, self.least, batch),
+            Layout::Dense(dense) => {
+                for &row in chosen {
+                    dense.scan(simd, engine, network, rows, row, batch);
+                }
+            }
             Layout::Screen(screen) => {
-                let survivors = screen.scan(simd, network, row, batch);
-                let gain = (network.len() / 3) as isize - survivors as isize;
+                let survivors = screen.scan(simd, network, rows, chosen, batch);
+                let gain = (chosen.len() * network.len() / 3) as isize - survivors as isize;
                 self.patience = (self.patience + gain).min(PATIENCE);
                 if self.patience < 0 {
                     self.screen_at = 2 * network.len();
                 }
             }
         }
-        (network.len() + 8)
-            * (network.features + network.dimensions + engine.program.steps.len() + 1)
     }
 
     /// Takes over a new category, or one whose weights have changed.

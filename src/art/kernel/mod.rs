@@ -24,14 +24,14 @@ use fearless_simd::{f64x8, prelude::*};
 pub use predict::predict;
 pub use train::train;
 
-use super::{Rows, Stopped};
+use super::{Engine, Network, Rows, Stopped};
 use crate::Halt;
 
 pub const LANES: usize = 8;
 
 /// One vector in memory, aligned to a cache line.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(align(64))]
+#[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(64))]
 pub struct Lanes(pub [f64; LANES]);
 
 impl Lanes {
@@ -46,33 +46,38 @@ impl Lanes {
     }
 }
 
-/// One row, in the forms that the kernel reads.
-#[derive(Clone, Copy)]
-struct Row<'a> {
-    padded: &'a [[f64; LANES]],
-    point: &'a [f64],
+/// A scaled row, as whole vectors.
+#[inline(always)]
+fn padded<'a>(rows: Rows<'a>, row: u32) -> &'a [[f64; LANES]] {
+    rows.scaled.padded_row(row as usize).as_chunks().0
 }
 
-impl<'a> Row<'a> {
-    #[inline(always)]
-    fn of(rows: Rows<'a>, row: u32) -> Self {
-        let padded = rows.scaled.padded_row(row as usize).as_chunks().0;
-        Self { padded, point: rows.points.row(row as usize) }
-    }
-}
-
-/// Polls a [`Halt`] about once a millisecond, since reading the clock costs as much as a row.
+/// Paces the rounds. Work is counted in categories that rows are measured against.
 struct Watch<'a> {
     halt: &'a Halt,
-    work: usize,
+    /// About how many categories fit in the first-level cache.
+    cached: usize,
+    since_poll: usize,
 }
 
-impl Watch<'_> {
+impl<'a> Watch<'a> {
+    fn new(engine: &Engine, rows: Rows, halt: &'a Halt) -> Self {
+        let dimensions = if engine.program.reads_centroids() { rows.points.width() } else { 0 };
+        Self { halt, cached: (2048 / (engine.features + dimensions + 2)).max(1), since_poll: 0 }
+    }
+
+    /// Enough rows of one network to hide a round's overhead, which a large network does alone.
     #[inline(always)]
-    fn spend(&mut self, work: usize) -> Result<(), Stopped> {
-        self.work += work;
-        if self.work >= 1 << 22 {
-            self.work = 0;
+    fn rows_a_round(&self, network: &Network) -> usize {
+        ((64 * self.cached) >> (network.len() | 1).ilog2()).clamp(1, 16)
+    }
+
+    /// Polls the halt only now and then, since reading the clock costs as much as a row.
+    #[inline(always)]
+    fn spend(&mut self, measured: usize) -> Result<(), Stopped> {
+        self.since_poll += measured + LANES;
+        if self.since_poll >= 4096 * self.cached {
+            self.since_poll = 0;
             if self.halt.is_due() {
                 return Err(Stopped::Halted);
             }

@@ -2,14 +2,12 @@
 
 use fearless_simd::Simd;
 
-use super::batch::{Batch, ROUND_WORK};
+use super::batch::{Batch, Query};
 use super::index::Index;
 use super::interpreter::Interpreter;
-use super::{Row, Watch, choose};
+use super::{Watch, choose};
 use crate::Halt;
 use crate::art::{Engine, Network, Prediction, Rows, Stopped};
-
-const MOST_ROWS_A_ROUND: usize = 32;
 
 /// Fills in the `chosen` rows that some category passes, and returns the others.
 #[inline(always)]
@@ -22,30 +20,18 @@ pub fn predict<S: Simd>(
     prediction: &mut Prediction,
     halt: &Halt,
 ) -> Result<Vec<u32>, Stopped> {
-    let mut index = Index::new(simd, engine, network, false);
+    let mut index = Index::new(simd, engine, network);
     let mut interpreter = Interpreter::new(&engine.program);
     let mut batch = Batch::default();
-    let mut queries = Vec::new();
-    let mut watch = Watch { halt, work: 0 };
+    let mut watch = Watch::new(engine, rows, halt);
     let mut unmatched = Vec::new();
-    let mut waiting = chosen;
-    while !waiting.is_empty() {
-        batch.len = 0;
-        queries.clear();
-        let mut work = 0;
-        for &row in waiting.iter().take(MOST_ROWS_A_ROUND) {
-            let start = batch.len;
-            work += index.scan(simd, engine, network, Row::of(rows, row), &mut batch);
-            queries.push((row, start..batch.len));
-            if work >= ROUND_WORK {
-                break;
-            }
-        }
-        waiting = &waiting[queries.len()..];
-        watch.spend(work)?;
+    for chosen in chosen.chunks(watch.rows_a_round(network)) {
+        batch.clear();
+        index.scan(simd, engine, network, rows, chosen, &mut batch);
+        watch.spend(chosen.len() * network.len())?;
         interpreter.run(simd, &mut batch);
-        for (row, blocks) in &queries {
-            match choose::best(simd, batch.blocks(blocks.clone()), engine.vigilance()) {
+        for Query { row, blocks, .. } in &batch.queries {
+            match choose::best(simd, &batch.blocks[blocks.clone()], engine.vigilance()) {
                 Some(pick) => {
                     prediction.labels[*row as usize] = pick.category as u32;
                     prediction.novel[*row as usize] =

@@ -5,12 +5,12 @@
 //! and sums that saturate, the screen's distance is never above the true one: no passing category
 //! is lost.
 
-use fearless_simd::{prelude::*, u8x64, u16x32, u32x16};
+use fearless_simd::{f64x8, prelude::*, u8x64, u16x32, u32x16};
 
 use super::batch::Batch;
-use super::{LANES, Lanes, Row};
+use super::{LANES, Lanes, padded};
 use crate::art::program::Input;
-use crate::art::{Engine, Network};
+use crate::art::{Engine, Network, Rows};
 
 const WIDTH: usize = 64;
 
@@ -41,7 +41,10 @@ pub struct Screen {
     sides: Vec<Sides>,
     /// The current row in steps, each repeated in the four low bytes for a cheap broadcast.
     row: Vec<[u64; LANES]>,
+    /// Those of each row in turn, padded to whole blocks.
     survivors: Vec<u32>,
+    /// The number of survivors of each row, and their reach.
+    sifted: Vec<(usize, u64)>,
 }
 
 impl Screen {
@@ -55,6 +58,7 @@ impl Screen {
             sides: Vec::new(),
             row: vec![[0; LANES]; engine.features.div_ceil(LANES)],
             survivors: Vec::new(),
+            sifted: Vec::new(),
         }
     }
 
@@ -69,10 +73,11 @@ impl Screen {
         // The cast saturates, and a bar that high lets every sum through.
         self.bars[block].0.as_flattened_mut()[lane] = (slack + 1.001) as u16;
         let sides = &mut self.sides[block * network.features..][..network.features];
-        for (sides, span) in sides.chunks_mut(LANES).zip(network.spans(category)) {
+        let (lows, highs) = network.vectors(category);
+        for ((sides, low), high) in sides.chunks_mut(LANES).zip(lows).zip(highs) {
             // Half a step for the row's rounding, and half for this one's.
-            let low = (span.low.load(simd) * self.steps - 1.0).max(0.0) + ROUND;
-            let high = (span.high.load(simd) * self.steps + 1.0).min(255.0) + ROUND;
+            let low = (low.load(simd) * self.steps - 1.0).max(0.0) + ROUND;
+            let high = (high.load(simd) * self.steps + 1.0).min(255.0) + ROUND;
             for ((side, low), high) in sides.iter_mut().zip(low.as_array()).zip(high.as_array()) {
                 (side.low[lane], side.high[lane]) = (low.to_bits() as u8, high.to_bits() as u8);
             }
@@ -83,45 +88,72 @@ impl Screen {
         self.bars.push(Bars([[0; WIDTH / 2]; 2]));
         let blank = Sides { low: [0; WIDTH], high: [0; WIDTH] };
         self.sides.resize(self.bars.len() * network.features, blank);
-        self.survivors.resize(self.bars.len() * WIDTH, 0);
     }
 
-    /// Appends every category that may pass, and returns how many those are.
+    /// Adds a query for each chosen row, with the categories that may pass. Returns their number.
     #[inline(always)]
     pub fn scan<S: Simd>(
         &mut self,
         simd: S,
         network: &Network,
-        row: Row,
+        rows: Rows,
+        chosen: &[u32],
         batch: &mut Batch,
     ) -> usize {
-        let count = self.sift(simd, network.features, row);
-        let blocks = batch.spare(count.div_ceil(LANES));
-        for (block, categories) in blocks.iter_mut().zip(self.survivors[..count].chunks(LANES)) {
-            *block.input_mut(Input::Overlap) = Lanes([f64::NEG_INFINITY; LANES]);
-            for (lane, &category) in categories.iter().enumerate() {
-                block.categories[lane] = category;
-                block.input_mut(Input::Norm).0[lane] = network.norms[category as usize];
-                block.input_mut(Input::Overlap).0[lane] =
-                    network.overlap(simd, category as usize, row.padded);
-            }
+        // Sifting all rows before measuring any lets the processor overlap their long chains.
+        self.sifted.clear();
+        let mut end = 0;
+        for &row in chosen {
+            let (count, reach) = self.sift(simd, network.features, padded(rows, row), end);
+            self.sifted.push((count, reach));
+            end += count.next_multiple_of(LANES);
         }
-        batch.len += count.div_ceil(LANES);
-        count
+        let mut groups = self.survivors.as_chunks::<LANES>().0.iter();
+        let mut total = 0;
+        for (&row, &(count, reach)) in chosen.iter().zip(&self.sifted) {
+            let mut lanes = f64x8::load_array(simd, [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]);
+            let blocks = batch.push(row, count.div_ceil(LANES), reach);
+            for (block, categories) in blocks.iter_mut().zip(&mut groups) {
+                let overlaps = network.overlaps(simd, categories, padded(rows, row));
+                let unused = f64x8::splat(simd, f64::NEG_INFINITY);
+                let used = lanes.simd_lt(count as u32 as f64);
+                block.input_mut(Input::Overlap).store(used.select(overlaps, unused));
+                for (lane, &category) in categories.iter().enumerate() {
+                    block.input_mut(Input::Norm).0[lane] = network.norms[category as usize];
+                }
+                block.categories = *categories;
+                lanes += LANES as f64;
+            }
+            total += count;
+        }
+        total
     }
 
-    /// Lists the survivors in order, and returns their number.
+    /// Lists a row's survivors in order, from position `start`. Returns their number and reach.
     #[inline(always)]
-    fn sift<S: Simd>(&mut self, simd: S, features: usize, row: Row) -> usize {
-        for (repeated, x) in self.row.iter_mut().zip(row.padded) {
+    fn sift<S: Simd>(
+        &mut self,
+        simd: S,
+        features: usize,
+        row: &[[f64; LANES]],
+        start: usize,
+    ) -> (usize, u64) {
+        let room = start + self.bars.len() * WIDTH + LANES;
+        if self.survivors.len() < room {
+            self.survivors.resize(room, 0);
+        }
+        let survivors = &mut self.survivors[start..];
+        for (repeated, x) in self.row.iter_mut().zip(row) {
             let whole = (Lanes(*x).load(simd) * self.steps + ROUND) - ROUND;
             (whole * f64::from(0x0101_0101) + ROUND).to_bits().store_array(repeated);
         }
         // One below the highest bar, so that a saturated sum is still under it.
         let cap = u16x32::splat(simd, u16::MAX - 1);
-        let mut count = 0;
-        for (block, (bars, sides)) in self.bars.iter().zip(self.sides.chunks(features)).enumerate()
-        {
+        let (mut count, mut reach) = (0, 0);
+        let mut later = &self.sides[..];
+        for (block, bars) in self.bars.iter().enumerate() {
+            let sides;
+            (sides, later) = later.split_at(features);
             let mut totals = [u16x32::splat(simd, 0); 2];
             let (groups, rest) = sides.as_chunks::<GROUP>();
             for (sides, row) in groups.iter().zip(&self.row) {
@@ -135,13 +167,24 @@ impl Screen {
                 let below = total.min(cap).simd_lt(u16x32::load_array_ref(simd, bars));
                 passing |= below.to_bitmask() << (half * WIDTH / 2);
             }
-            while passing != 0 {
-                self.survivors[count] = (block * WIDTH) as u32 + passing.trailing_zeros();
-                count += 1;
-                passing &= passing - 1;
+            // Four at a time, whether or not there are so many, to spare mispredicted branches.
+            let mut next = count;
+            reach |= passing;
+            count += passing.count_ones() as usize;
+            loop {
+                for survivor in &mut survivors[next..][..4] {
+                    *survivor = (block * WIDTH) as u32 + passing.trailing_zeros();
+                    passing &= passing.wrapping_sub(1);
+                }
+                next += 4;
+                if passing == 0 {
+                    break;
+                }
             }
         }
-        count
+        // Unused lanes measure category 0, which costs less than a mispredicted branch.
+        survivors[count..][..LANES].fill(0);
+        (count, reach)
     }
 }
 

@@ -1,28 +1,24 @@
 //! The one training loop.
 //!
-//! A round takes the next row of each network. A network whose last rows changed nothing also
-//! takes a few rows ahead, and throws those away if it changes after all.
+//! A round takes the next row of each network. A network whose rows seldom affect one another
+//! also takes a few rows ahead, and throws them away from the first that is out of date.
 
 use std::borrow::Cow;
-use std::ops::Range;
 
 use fearless_simd::Simd;
 
-use super::batch::{Batch, Block, ROUND_WORK};
+use super::batch::{Batch, Block, Query};
 use super::choose::{self, Winner};
 use super::index::Index;
 use super::interpreter::Interpreter;
-use super::{Row, Watch};
+use super::{Watch, padded};
 use crate::art::{Engine, Limits, Network, Order, Rows, Rules, Stopped, Task, Trained};
 
-const MOST_ROWS_AHEAD: usize = 15;
+/// A learner takes one row ahead for this much calm.
+const CALM_PER_ROW: usize = 8;
 
-/// A row that has been measured against a learner's categories.
-struct Query {
-    learner: usize,
-    position: usize,
-    blocks: Range<usize>,
-}
+/// A bit of every reach, so that even a row with no survivors is measured against a new category.
+const EVERY_ROW: u64 = 1 << 63;
 
 #[inline(always)]
 pub fn train<S: Simd>(
@@ -38,33 +34,46 @@ pub fn train<S: Simd>(
     }
     let mut interpreter = Interpreter::new(&engine.program);
     let mut batch = Batch::default();
-    let mut queries = Vec::new();
-    let mut watch = Watch { halt: &limits.halt, work: 0 };
+    let mut watch = Watch::new(engine, rows, &limits.halt);
     loop {
-        batch.len = 0;
-        queries.clear();
-        let mut work = 0;
-        'fill: for (number, learner) in learners.iter_mut().enumerate() {
-            learner.changed = false;
-            for position in learner.next_positions() {
-                let (row, start) = (Row::of(rows, learner.sequence[position]), batch.len);
-                work += learner.index.scan(simd, engine, &learner.network, row, &mut batch);
-                queries.push(Query { learner: number, position, blocks: start..batch.len });
-                if work >= ROUND_WORK {
-                    break 'fill;
-                }
+        batch.clear();
+        let (mut categories, mut measured) = (0, 0);
+        for (number, learner) in learners.iter_mut().enumerate() {
+            let (network, waiting) = (&learner.network, &learner.sequence[learner.position..]);
+            if waiting.is_empty() {
+                continue;
+            }
+            let mut count = 1;
+            if learner.calm >= CALM_PER_ROW {
+                count = (1 + learner.calm / CALM_PER_ROW)
+                    .min(watch.rows_a_round(network))
+                    .min(waiting.len());
+            }
+            (batch.network, learner.changed) = (number, 0);
+            learner.index.scan(simd, engine, network, rows, &waiting[..count], &mut batch);
+            measured += count * network.len();
+            categories += network.len();
+            if categories >= watch.cached {
+                break;
             }
         }
-        if queries.is_empty() {
+        if batch.queries.is_empty() {
             return Ok(learners.into_iter().map(Learner::finish).collect());
         }
-        watch.spend(work)?;
+        watch.spend(measured)?;
         interpreter.run(simd, &mut batch);
-        for query in &queries {
-            let learner = &mut learners[query.learner];
-            if !learner.changed {
-                let blocks = batch.blocks(query.blocks.clone());
-                learner.present(simd, engine, rows, query.position, blocks, limits)?;
+        // Choosing is a long chain of dependent steps, so all choices overlap before any is used.
+        for query in &mut batch.queries {
+            let blocks = &mut batch.blocks[query.blocks.clone()];
+            query.winner = learners[query.network].choose(simd, engine, rows, query.row, blocks);
+        }
+        for query in &batch.queries {
+            let learner = &mut learners[query.network];
+            // Weights only fall, so a changed category still fails the rows that it failed.
+            if learner.changed & (query.reach | EVERY_ROW) == 0 {
+                learner.present(simd, engine, rows, query, limits)?;
+            } else {
+                learner.changed = u64::MAX;
             }
         }
     }
@@ -82,9 +91,9 @@ struct Learner<'a> {
     epochs: usize,
     /// The current epoch has done something that calls for another.
     unsettled: bool,
-    /// In this round, so the rows measured ahead are out of date.
-    changed: bool,
-    /// Rows since the last change.
+    /// The categories that changed in this round, in the form of a reach.
+    changed: u64,
+    /// Grows with each row, and drops with each change by the chance that it affects later rows.
     calm: usize,
 }
 
@@ -98,7 +107,7 @@ impl<'a> Learner<'a> {
         rows: usize,
     ) -> Self {
         Self {
-            index: Index::new(simd, engine, &network, engine.params.rules == Rules::Published),
+            index: Index::new(simd, engine, &network),
             network,
             labels: vec![0; rows],
             order,
@@ -106,7 +115,7 @@ impl<'a> Learner<'a> {
             position: 0,
             epochs: 1,
             unsettled: false,
-            changed: false,
+            changed: 0,
             calm: 0,
         }
     }
@@ -116,9 +125,23 @@ impl<'a> Learner<'a> {
     }
 
     #[inline(always)]
-    fn next_positions(&self) -> Range<usize> {
-        let ahead = (self.calm / 4).min(MOST_ROWS_AHEAD);
-        self.position..(self.position + 1 + ahead).min(self.sequence.len())
+    fn choose<S: Simd>(
+        &self,
+        simd: S,
+        engine: &Engine,
+        rows: Rows,
+        row: u32,
+        blocks: &mut [Block],
+    ) -> Winner {
+        match (engine.params.task, engine.params.rules) {
+            (Task::Cluster, Rules::Standard) => choose::standard(simd, engine, blocks),
+            (Task::Cluster, Rules::Published) => {
+                choose::published(simd, engine, blocks, self.index.is_screening())
+            }
+            (Task::Classify, _) => {
+                choose::artmap(simd, engine, &self.network, blocks, rows.classes[row as usize])
+            }
+        }
     }
 
     #[inline(always)]
@@ -127,55 +150,49 @@ impl<'a> Learner<'a> {
         simd: S,
         engine: &Engine,
         rows: Rows,
-        position: usize,
-        blocks: &mut [Block],
+        &Query { row, winner, reach, .. }: &Query,
         limits: &Limits,
     ) -> Result<(), Stopped> {
-        let number = self.sequence[position];
         let params = &engine.params;
         let classifies = params.task == Task::Classify;
-        let class = if classifies { rows.classes[number as usize] } else { 0 };
-        let winner = match params.rules {
-            _ if classifies => choose::artmap(simd, engine, &self.network, blocks, class),
-            Rules::Standard => choose::standard(simd, engine, blocks),
-            Rules::Published => choose::published(simd, engine, blocks, self.index.is_screening()),
-        };
         let (category, rate) = match winner {
-            // A row inside the box leaves the weights as they are, at any rate.
-            Winner::Category(pick) => {
-                let inside = pick.overlap == self.network.norms[pick.category];
-                (pick.category, (!inside).then_some(params.beta))
+            Winner::Category { number, inside } => {
+                (number as usize, (!inside).then_some(params.beta))
             }
             Winner::Uncommitted if self.network.len() >= limits.categories => {
                 return Err(Stopped::TooManyCategories);
             }
             Winner::Uncommitted => {
-                self.unsettled = true;
+                (self.unsettled, self.changed) = (true, u64::MAX);
+                let class = if classifies { rows.classes[row as usize] } else { 0 };
                 let rate = if params.rules == Rules::Published { params.beta } else { 1.0 };
                 (self.network.push(class), Some(rate))
             }
             Winner::Unknown => {
                 self.index.stop_screening();
-                self.changed = true;
+                self.changed = u64::MAX;
                 return Ok(());
             }
         };
-        let row = Row::of(rows, number);
+        self.calm = (self.calm + 1).min(32 * CALM_PER_ROW);
         if let Some(rate) = rate {
             let before = self.network.norms[category];
-            self.network.learn(simd, category, row.padded, rate);
+            self.network.learn(simd, category, padded(rows, row), rate);
             self.index.update_box(simd, &self.network, category);
-            // Weights only fall, so the norm shows any change.
-            self.unsettled |= classifies && self.network.norms[category] != before;
-            self.changed = true;
+            if classifies {
+                // Weights only fall, so the norm shows any change.
+                self.unsettled |= self.network.norms[category] != before;
+            }
+            self.changed |= 1 << (category % 64);
+            self.calm -=
+                (self.calm * (reach | self.changed).count_ones().min(16) as usize).div_ceil(32);
         }
-        self.network.admit(category, row.point);
         if engine.program.reads_members() {
+            self.network.admit(category, rows.points.row(row as usize));
             self.index.update_members(&self.network, category);
-            self.changed = true;
+            (self.changed, self.calm) = (u64::MAX, 0);
         }
-        self.labels[number as usize] = category as u32;
-        self.calm = if self.changed { self.calm / 4 } else { (self.calm + 1).min(256) };
+        self.labels[row as usize] = category as u32;
         self.position += 1;
         if self.position == self.sequence.len() && self.unsettled && self.epochs < params.epochs {
             self.start_epoch();
