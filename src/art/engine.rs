@@ -3,7 +3,7 @@
 use fearless_simd::{Level, dispatch};
 
 use super::program::{Input, Program};
-use super::{Category, Network, Order, Params, Rules, Task, kernel};
+use super::{Category, Network, Order, Params, Precedents, Rules, Task, Transcript, kernel};
 use crate::expr::{Expr, Node};
 use crate::table::Matrix;
 use crate::{Halt, Result};
@@ -127,8 +127,25 @@ impl Engine {
         orders: &[Order],
         limits: &Limits,
     ) -> Result<Vec<Trained>, Stopped> {
+        self.train_and_record(rows, &orders.iter().collect::<Vec<_>>(), &mut [], limits)
+    }
+
+    /// The same, with a transcript for each order or for none. Needs [`Self::has_precedents`].
+    pub fn train_and_record(
+        &self,
+        rows: Rows,
+        orders: &[&Order],
+        transcripts: &mut [Transcript],
+        limits: &Limits,
+    ) -> Result<Vec<Trained>, Stopped> {
         let empty = self.empty_network(rows.points.width());
-        self.run(rows, orders.iter().map(|order| (empty.clone(), order)).collect(), limits)
+        let starts = orders.iter().map(|&order| (empty.clone(), order)).collect();
+        self.run(rows, starts, transcripts, limits)
+    }
+
+    /// The score of a training that this engine would repeat. Needs [`Self::has_precedents`].
+    pub fn recall(&self, precedents: &Precedents) -> Option<f64> {
+        dispatch!(self.level, simd => precedents.recall(simd, self))
     }
 
     /// Goes on training a network, which keeps its category numbers.
@@ -139,16 +156,17 @@ impl Engine {
         order: &Order,
         limits: &Limits,
     ) -> Result<Trained, Stopped> {
-        Ok(self.run(rows, vec![(network, order)], limits)?.remove(0))
+        Ok(self.run(rows, vec![(network, order)], &mut [], limits)?.remove(0))
     }
 
     fn run(
         &self,
         rows: Rows,
         starts: Vec<(Network, &Order)>,
+        transcripts: &mut [Transcript],
         limits: &Limits,
     ) -> Result<Vec<Trained>, Stopped> {
-        dispatch!(self.level, simd => kernel::train(simd, self, rows, starts, limits))
+        dispatch!(self.level, simd => kernel::train(simd, self, rows, starts, transcripts, limits))
     }
 
     /// Gives every row a category of a frozen network, which must have one.

@@ -9,10 +9,13 @@ mod kernel;
 mod network;
 mod order;
 mod params;
+mod precedents;
 mod program;
 
 pub use coordinates::Coordinates;
 pub use engine::{Engine, Limits, Prediction, Rows, Stopped, Trained, simd_levels};
+pub use kernel::Transcript;
 pub use network::{Category, Network};
 pub use order::Order;
 pub use params::{Params, Rules, Task};
+pub use precedents::Precedents;

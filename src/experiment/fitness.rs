@@ -1,9 +1,5 @@
 //! How good a function is on a trial's training rows.
 
-use std::sync::Mutex;
-
-use rustc_hash::FxHashMap;
-
 use super::{Sample, stratified};
 use crate::Halt;
 use crate::art::{Engine, Limits, Order, Params, Stopped, Task};
@@ -16,9 +12,6 @@ pub const WORST: f64 = -1.0;
 
 /// A classifier is judged on one of this many parts of the rows, and trains on the rest.
 const INNER_FOLDS: usize = 4;
-
-/// A search's cache starts over at this size, about 5 MB.
-const CACHED: usize = 100_000;
 
 /// Scores every function on the same rows in the same orders.
 pub struct Judge<'a> {
@@ -50,6 +43,10 @@ impl<'a> Judge<'a> {
         self.sample
     }
 
+    pub(super) fn orders(&self) -> &[Order] {
+        &self.orders
+    }
+
     pub fn engine(&self, expr: &Expr, params: &Params) -> Engine {
         Engine::new(expr, params, self.sample.features()).labels_only()
     }
@@ -59,7 +56,7 @@ impl<'a> Judge<'a> {
         self.fitness_in(&self.orders, engine, categories, halt)
     }
 
-    fn fitness_in(
+    pub(super) fn fitness_in(
         &self,
         orders: &[Order],
         engine: &Engine,
@@ -84,38 +81,5 @@ impl<'a> Judge<'a> {
             });
         }
         Some(mean(&scores))
-    }
-}
-
-/// A search's fitness function: fixed parameters, and any expression.
-pub struct Objective<'a> {
-    pub judge: &'a Judge<'a>,
-    pub params: Params,
-    pub halt: &'a Halt,
-    /// `None` gives each candidate one fresh order, as the published protocol does.
-    pub cache: Option<Mutex<FxHashMap<u128, f64>>>,
-}
-
-impl Objective<'_> {
-    pub fn fitness(&self, expr: &Expr, seed: Seed) -> Option<f64> {
-        if self.halt.is_due() {
-            return None;
-        }
-        let (judge, engine) = (self.judge, self.judge.engine(expr, &self.params));
-        let rows = judge.sample.count();
-        let Some(cache) = &self.cache else {
-            return judge.fitness_in(&[Order::shuffled(rows, seed)], &engine, rows, self.halt);
-        };
-        let key = engine.digest();
-        if let Some(&known) = cache.lock().expect("no panic holds it").get(&key) {
-            return Some(known);
-        }
-        let fitness = judge.fitness(&engine, rows, self.halt)?;
-        let mut cache = cache.lock().expect("no panic holds it");
-        if cache.len() == CACHED {
-            cache.clear();
-        }
-        cache.insert(key, fitness);
-        Some(fitness)
     }
 }

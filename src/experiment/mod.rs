@@ -3,6 +3,7 @@
 mod baselines;
 mod fitness;
 mod folds;
+mod objective;
 mod outcome;
 mod sample;
 mod scoring;
@@ -16,6 +17,7 @@ use std::sync::Mutex;
 
 pub use fitness::Judge;
 pub use folds::stratified;
+pub use objective::Objective;
 pub use outcome::{Baselines, Finale, Outcome, Trial};
 pub use sample::Sample;
 pub use settings::{Ccf, Fixed, Method, Protocol, Settings};

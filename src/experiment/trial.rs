@@ -1,10 +1,9 @@
 //! One unit of an experiment, from tuning to score.
 
-use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use super::baselines::Tuner;
-use super::fitness::Objective;
+use super::objective::Objective;
 use super::scoring::{Score, Scorer};
 use super::{
     Baselines, Experiment, Finale, Fixed, Found, Function, Judge, Method, Origin, Outcome,
@@ -192,10 +191,7 @@ impl Stage<'_> {
         let end = self.allowed.map(|allowed| self.started + allowed.saturating_sub(2 * closing));
         let halt = self.halt.until(end);
         let seed = self.seed.named("search");
-        let objective = |judge, halt| {
-            let cache = (settings.protocol == Protocol::HeldOut).then(Mutex::default);
-            Objective { judge, params, halt, cache }
-        };
+        let objective = |judge, halt| Objective::new(judge, params, settings.protocol, halt);
         let mut ledger = Ledger::new(settings.budget, observer);
         let timed = objective(judge, &halt);
         let fitness = |expr: &Expr, seed| timed.fitness(expr, seed);

@@ -15,32 +15,45 @@ pub struct Interpreter<'a> {
 
 impl<'a> Interpreter<'a> {
     pub fn new(program: &'a Program) -> Self {
-        let mut slots = vec![[Lanes::default(); TILE]; INPUTS];
+        let mut slots = Vec::with_capacity(INPUTS + program.constants.len() + program.steps.len());
+        slots.resize(INPUTS, Default::default());
         slots.extend(program.constants.iter().map(|&constant| [Lanes([constant; LANES]); TILE]));
         slots.resize(slots.len() + program.steps.len(), Default::default());
         let inputs = if program.reads_members() { INPUTS } else { Input::Count as usize };
         Self { program, inputs, slots }
     }
 
+    /// Fills in every activation.
     #[inline(always)]
     pub fn run<S: Simd>(&mut self, simd: S, batch: &mut Batch) {
-        let slots = &mut self.slots[..];
-        let first_result = INPUTS + self.program.constants.len();
         for tile in batch.tiles() {
-            for (input, slot) in slots[..self.inputs].iter_mut().enumerate() {
-                for (lanes, block) in slot.iter_mut().zip(tile.iter()) {
+            for input in 0..self.inputs {
+                for (lanes, block) in self.input(input).iter_mut().zip(tile.iter()) {
                     lanes.store(block.inputs[input].load(simd));
                 }
             }
-            for (target, step) in (first_result..).zip(&self.program.steps) {
-                let (operands, rest) = slots.split_at_mut(target);
-                let (a, b) = (&operands[step.a as usize], &operands[step.b as usize]);
-                apply(simd, step.op, a, b, &mut rest[0]);
-            }
-            for (block, lanes) in tile.iter_mut().zip(&slots[self.program.result as usize]) {
+            for (block, lanes) in tile.iter_mut().zip(self.execute(simd)) {
                 block.activation.store(lanes.load(simd));
             }
         }
+    }
+
+    #[inline(always)]
+    pub fn input(&mut self, input: usize) -> &mut [Lanes; TILE] {
+        &mut self.slots[input]
+    }
+
+    /// The activations of the tile whose inputs have been set.
+    #[inline(always)]
+    pub fn execute<S: Simd>(&mut self, simd: S) -> &[Lanes; TILE] {
+        let slots = &mut self.slots[..];
+        let first_result = INPUTS + self.program.constants.len();
+        for (target, step) in (first_result..).zip(&self.program.steps) {
+            let (operands, rest) = slots.split_at_mut(target);
+            let (a, b) = (&operands[step.a as usize], &operands[step.b as usize]);
+            apply(simd, step.op, a, b, &mut rest[0]);
+        }
+        &slots[self.program.result as usize]
     }
 }
 

@@ -18,11 +18,14 @@ mod interpreter;
 mod predict;
 mod screen;
 mod train;
+mod transcript;
 
 use fearless_simd::{f64x8, prelude::*};
 
+pub use interpreter::Interpreter;
 pub use predict::predict;
 pub use train::train;
+pub use transcript::{Fork, Transcript};
 
 use super::{Engine, Network, Rows, Stopped};
 use crate::Halt;

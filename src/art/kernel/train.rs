@@ -11,7 +11,7 @@ use super::batch::{Batch, Block, Query};
 use super::choose::{self, Winner};
 use super::index::Index;
 use super::interpreter::Interpreter;
-use super::{Watch, padded};
+use super::{Transcript, Watch, padded};
 use crate::art::{Engine, Limits, Network, Order, Rows, Rules, Stopped, Task, Trained};
 
 /// A learner takes one row ahead for this much calm.
@@ -26,6 +26,7 @@ pub fn train<S: Simd>(
     engine: &Engine,
     rows: Rows,
     starts: Vec<(Network, &Order)>,
+    transcripts: &mut [Transcript],
     limits: &Limits,
 ) -> Result<Vec<Trained>, Stopped> {
     let mut learners = Vec::with_capacity(starts.len());
@@ -70,11 +71,17 @@ pub fn train<S: Simd>(
         for query in &batch.queries {
             let learner = &mut learners[query.network];
             // Weights only fall, so a changed category still fails the rows that it failed.
-            if learner.changed & (query.reach | EVERY_ROW) == 0 {
-                learner.present(simd, engine, rows, query, limits)?;
-            } else {
+            if learner.changed & (query.reach | EVERY_ROW) != 0 {
                 learner.changed = u64::MAX;
+                continue;
             }
+            let presented = learner.present(simd, engine, rows, query, limits);
+            if let Some(transcript) = transcripts.get_mut(query.network) {
+                let blocks = &batch.blocks[query.blocks.clone()];
+                transcript.record(simd, blocks, engine.vigilance(), query.winner);
+                transcript.overflowed = presented.is_err();
+            }
+            presented?;
         }
     }
 }

@@ -1,0 +1,159 @@
+//! Writes down the contests of one training, and checks another function against them.
+
+use fearless_simd::{f64x8, prelude::*};
+
+use super::batch::{Block, TILE};
+use super::choose::Winner;
+use super::interpreter::Interpreter;
+use super::{LANES, Lanes};
+use crate::art::program::Input;
+
+/// The choice of a row that the uncommitted node won.
+const UNCOMMITTED: i32 = -1;
+
+/// One passing category for each of eight rows, or an overlap of -∞ for a row with no more.
+#[derive(Clone, Copy)]
+struct Entry {
+    overlap: Lanes,
+    norm: Lanes,
+}
+
+const BLANK: Entry =
+    Entry { overlap: Lanes([f64::NEG_INFINITY; LANES]), norm: Lanes([0.0; LANES]) };
+
+/// Eight rows in a row, one per lane.
+#[derive(Clone, Copy)]
+struct Group {
+    /// Its entries.
+    start: u32,
+    end: u32,
+    /// Each winner's place among the passing categories.
+    choices: [i32; LANES],
+}
+
+/// Where a function first chooses otherwise than a transcript says, and what it chooses.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Fork {
+    step: usize,
+    choice: i32,
+}
+
+/// For each row presented: the categories that passed, and the winner.
+pub struct Transcript {
+    groups: Vec<Group>,
+    entries: Vec<Entry>,
+    steps: usize,
+    /// It stops recording, and is of no use, past this many bytes.
+    room: usize,
+    /// Training was stopped by its last choice, which made one category too many.
+    pub overflowed: bool,
+}
+
+impl Transcript {
+    pub fn new(room: usize) -> Self {
+        Self { groups: Vec::new(), entries: Vec::new(), steps: 0, room, overflowed: false }
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.entries[..]) + size_of_val(&self.groups[..])
+    }
+
+    /// Ready to keep, unless it ran out of room.
+    pub fn finish(mut self) -> Option<Self> {
+        if self.bytes() >= self.room {
+            return None;
+        }
+        // So that a tile can start at any entry.
+        self.entries.extend([BLANK; TILE]);
+        self.entries.shrink_to_fit();
+        Some(self)
+    }
+
+    #[inline(always)]
+    pub fn record<S: Simd>(&mut self, simd: S, blocks: &[Block], vigilance: f64, winner: Winner) {
+        if self.bytes() >= self.room {
+            return;
+        }
+        let (lane, start) = (self.steps % LANES, self.entries.len() as u32);
+        if lane == 0 {
+            self.groups.push(Group { start, end: start, choices: [UNCOMMITTED; LANES] });
+        }
+        let group = &mut self.groups[self.steps / LANES];
+        let winner = if let Winner::Category { number, .. } = winner { number } else { u32::MAX };
+        let (mut place, mut choice) = (0, UNCOMMITTED);
+        for block in blocks {
+            let (overlaps, norms) = (block.input(Input::Overlap), block.input(Input::Norm));
+            let mut passing = overlaps.load(simd).simd_ge(vigilance).to_bitmask();
+            while passing != 0 {
+                let at = passing.trailing_zeros() as usize % LANES;
+                let index = group.start as usize + place as usize;
+                if index == self.entries.len() {
+                    self.entries.push(BLANK);
+                }
+                let entry = &mut self.entries[index];
+                (entry.overlap.0[lane], entry.norm.0[lane]) = (overlaps.0[at], norms.0[at]);
+                choice = if block.categories[at] == winner { place } else { choice };
+                place += 1;
+                passing &= passing - 1;
+            }
+        }
+        (group.choices[lane], group.end) = (choice, self.entries.len() as u32);
+        self.steps += 1;
+    }
+
+    /// Where another transcript of the same rows departs from this one.
+    pub fn fork_to(&self, other: &Self) -> Option<Fork> {
+        let choice =
+            |transcript: &Self, step: usize| transcript.groups[step / LANES].choices[step % LANES];
+        let step =
+            (0..self.steps.min(other.steps)).find(|&i| choice(self, i) != choice(other, i))?;
+        Some(Fork { step, choice: choice(other, step) })
+    }
+
+    /// Where a function departs from this transcript, which it is known to follow up to `known`.
+    /// Its uncommitted activation must be above -∞, so that no category wins with NaN or -∞.
+    #[inline(always)]
+    pub fn replay<S: Simd>(
+        &self,
+        simd: S,
+        interpreter: &mut Interpreter,
+        uncommitted: f64,
+        known: Option<Fork>,
+    ) -> Option<Fork> {
+        let first = known.map_or(0, |fork| fork.step / LANES);
+        let mut activations = [Lanes::default(); TILE];
+        let (mut tile_start, mut tile_end) = (0, 0);
+        for (number, group) in self.groups.iter().enumerate().skip(first) {
+            let nobody = f64x8::splat(simd, f64::from(UNCOMMITTED));
+            let (mut highest, mut choices) = (f64x8::splat(simd, f64::NEG_INFINITY), nobody);
+            let mut place = f64x8::splat(simd, 0.0);
+            for index in group.start as usize..group.end as usize {
+                if index >= tile_end {
+                    (tile_start, tile_end) = (index, index + TILE);
+                    let tile = &self.entries[index..][..TILE];
+                    for (i, entry) in tile.iter().enumerate() {
+                        interpreter.input(Input::Overlap as usize)[i]
+                            .store(entry.overlap.load(simd));
+                        interpreter.input(Input::Norm as usize)[i].store(entry.norm.load(simd));
+                    }
+                    activations = *interpreter.execute(simd);
+                }
+                let activation = activations[(index - tile_start) % TILE].load(simd);
+                let present = self.entries[index].overlap.load(simd).simd_ge(0.0);
+                let higher = present & activation.simd_gt(highest);
+                highest = higher.select(activation, highest);
+                choices = higher.select(place, choices);
+                place += 1.0;
+            }
+            let choices = highest.simd_ge(uncommitted).select(choices, nobody);
+            let recorded = f64x8::load_array(simd, group.choices.map(f64::from));
+            let different = choices.simd_ne(recorded).to_bitmask();
+            if different != 0 {
+                let lane = different.trailing_zeros() as usize;
+                let choice = choices.as_array()[lane] as i32;
+                return Some(Fork { step: number * LANES + lane, choice });
+            }
+        }
+        None
+    }
+}

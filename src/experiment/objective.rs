@@ -1,0 +1,105 @@
+//! A search's fitness function: fixed parameters, any expression, and no work done twice.
+
+use std::sync::{Mutex, RwLock};
+
+use rustc_hash::FxHashMap;
+
+use super::fitness::WORST;
+use super::{Judge, Protocol};
+use crate::Halt;
+use crate::art::{Engine, Limits, Order, Params, Precedents, Stopped};
+use crate::expr::Expr;
+use crate::random::Seed;
+use crate::stats::{ari, mean};
+
+/// The cache of programs starts over at this size, about 5 MB.
+const PROGRAMS: usize = 100_000;
+
+/// Bytes for the transcripts of all searches that run at once, and of any one of them.
+const ALL_TRANSCRIPTS: usize = 192 << 20;
+const OWN_TRANSCRIPTS: usize = 64 << 20;
+
+const UNPOISONED: &str = "nothing panics under this lock";
+
+pub struct Objective<'a> {
+    judge: &'a Judge<'a>,
+    params: Params,
+    protocol: Protocol,
+    halt: &'a Halt,
+    programs: Mutex<FxHashMap<u128, f64>>,
+    /// One for each of the judge's orders.
+    precedents: Vec<RwLock<Precedents>>,
+}
+
+impl<'a> Objective<'a> {
+    pub fn new(judge: &'a Judge<'a>, params: Params, protocol: Protocol, halt: &'a Halt) -> Self {
+        let orders = judge.orders().len();
+        let room = OWN_TRANSCRIPTS.min(ALL_TRANSCRIPTS / rayon::current_num_threads()) / orders;
+        let precedents = (0..orders).map(|_| RwLock::new(Precedents::new(room))).collect();
+        Self { judge, params, protocol, halt, programs: Mutex::default(), precedents }
+    }
+
+    /// `None` once halted. The published protocol draws one fresh order from `seed`.
+    pub fn fitness(&self, expr: &Expr, seed: Seed) -> Option<f64> {
+        if self.halt.is_due() {
+            return None;
+        }
+        let (judge, engine) = (self.judge, self.judge.engine(expr, &self.params));
+        let rows = judge.sample().count();
+        if self.protocol == Protocol::Published {
+            return judge.fitness_in(&[Order::shuffled(rows, seed)], &engine, rows, self.halt);
+        }
+        let key = engine.digest();
+        if let Some(&known) = self.programs.lock().expect(UNPOISONED).get(&key) {
+            return Some(known);
+        }
+        let fitness = if engine.has_precedents() {
+            self.recall_or_train(&engine)?
+        } else {
+            judge.fitness(&engine, rows, self.halt)?
+        };
+        let mut programs = self.programs.lock().expect(UNPOISONED);
+        if programs.len() == PROGRAMS {
+            programs.clear();
+        }
+        programs.insert(key, fitness);
+        Some(fitness)
+    }
+
+    /// [`Judge::fitness`], training only in the orders where the function takes a new course.
+    fn recall_or_train(&self, engine: &Engine) -> Option<f64> {
+        let sample = self.judge.sample();
+        let mut scores = Vec::with_capacity(self.precedents.len());
+        let (mut unknown, mut orders, mut transcripts) = (Vec::new(), Vec::new(), Vec::new());
+        for (number, order) in self.judge.orders().iter().enumerate() {
+            let precedents = self.precedents[number].read().expect(UNPOISONED);
+            match engine.recall(&precedents) {
+                Some(WORST) => return Some(WORST),
+                Some(score) => scores.push(score),
+                None => {
+                    scores.push(WORST);
+                    unknown.push(number);
+                    orders.push(order);
+                    transcripts.push(precedents.transcript());
+                }
+            }
+        }
+        let limits = Limits { categories: sample.count(), halt: self.halt.clone() };
+        let networks =
+            match engine.train_and_record(sample.rows(), &orders, &mut transcripts, &limits) {
+                Ok(networks) => Some(networks),
+                Err(Stopped::TooManyCategories) => None,
+                Err(Stopped::Halted) => return None,
+            };
+        for (position, (number, transcript)) in unknown.into_iter().zip(transcripts).enumerate() {
+            match &networks {
+                Some(networks) => scores[number] = ari(&networks[position].labels, &sample.classes),
+                // The others were cut off in mid-course.
+                None if !transcript.overflowed => continue,
+                None => {}
+            }
+            self.precedents[number].write().expect(UNPOISONED).add(transcript, scores[number]);
+        }
+        Some(if networks.is_some() { mean(&scores) } else { WORST })
+    }
+}
