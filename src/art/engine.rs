@@ -3,7 +3,9 @@
 use fearless_simd::{Level, dispatch};
 
 use super::program::{Input, Program};
-use super::{Category, Network, Order, Params, Precedents, Rules, Task, Transcript, kernel};
+use super::{
+    Category, Departure, Network, Order, Params, Precedents, Rules, Task, Transcript, kernel,
+};
 use crate::expr::{Expr, Node};
 use crate::table::Matrix;
 use crate::{Halt, Result};
@@ -144,7 +146,7 @@ impl Engine {
     }
 
     /// The score of a training that this engine would repeat. Needs [`Self::has_precedents`].
-    pub fn recall(&self, precedents: &Precedents) -> Option<f64> {
+    pub fn recall(&self, precedents: &Precedents) -> Result<f64, Departure> {
         dispatch!(self.level, simd => precedents.recall(simd, self))
     }
 

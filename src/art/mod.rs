@@ -18,4 +18,4 @@ pub use kernel::Transcript;
 pub use network::{Category, Network};
 pub use order::Order;
 pub use params::{Params, Rules, Task};
-pub use precedents::Precedents;
+pub use precedents::{Departure, Precedents};

@@ -7,7 +7,7 @@
 //! departed in the same way. An answer is thus never a guess.
 
 use fearless_simd::Simd;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::kernel::{Fork, Interpreter, Transcript};
 use super::{Engine, Rules, Task};
@@ -18,46 +18,64 @@ pub struct Precedents {
     known: Vec<(Transcript, f64)>,
     /// From a transcript's number and a departure from it, to the transcript that goes on.
     forks: FxHashMap<(usize, Fork), usize>,
+    /// The departures that have been taken once.
+    tried: FxHashSet<Departure>,
     bytes: usize,
     room: usize,
 }
 
+/// Where a function leaves all known transcripts.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Departure(usize, Option<Fork>);
+
 impl Precedents {
     /// It starts over whenever it has filled `room` bytes.
     pub fn new(room: usize) -> Self {
-        Self { known: Vec::new(), forks: FxHashMap::default(), bytes: 0, room }
+        let (forks, tried) = Default::default();
+        Self { known: Vec::new(), forks, tried, bytes: 0, room }
     }
 
-    /// An empty transcript. One that would crowd out the others gives up instead.
-    pub fn transcript(&self) -> Transcript {
+    /// An empty transcript for a training that must be done after all. Most departures are never
+    /// taken again, so the first training gets no room; nor does one that would crowd out the rest.
+    pub fn transcript(&mut self, departure: Departure) -> Transcript {
+        if self.tried.insert(departure) {
+            self.make_room(4 * size_of::<Departure>());
+            return Transcript::new(0);
+        }
         Transcript::new(self.room / 8)
+    }
+
+    fn make_room(&mut self, bytes: usize) {
+        if self.bytes + bytes > self.room {
+            *self = Self::new(self.room);
+        }
+        self.bytes += bytes;
     }
 
     pub fn add(&mut self, transcript: Transcript, score: f64) {
         let Some(transcript) = transcript.finish() else { return };
-        if self.bytes + transcript.bytes() > self.room {
-            *self = Self::new(self.room);
-        }
+        self.make_room(transcript.bytes());
         let mut number = 0;
         while let Some((known, _)) = self.known.get(number) {
             // Another thread may have added the same one.
             let Some(fork) = known.fork_to(&transcript) else { return };
             number = *self.forks.entry((number, fork)).or_insert(self.known.len());
         }
-        self.bytes += transcript.bytes();
         self.known.push((transcript, score));
     }
 
     #[inline(always)]
-    pub(super) fn recall<S: Simd>(&self, simd: S, engine: &Engine) -> Option<f64> {
+    pub(super) fn recall<S: Simd>(&self, simd: S, engine: &Engine) -> Result<f64, Departure> {
         let mut interpreter = Interpreter::new(&engine.program);
         let (mut number, mut fork) = (0, None);
         loop {
-            let (transcript, score) = self.known.get(number)?;
+            let (transcript, score) = self.known.get(number).ok_or(Departure(number, None))?;
             fork = transcript.replay(simd, &mut interpreter, engine.program.uncommitted, fork);
             match fork {
-                Some(fork) => number = *self.forks.get(&(number, fork))?,
-                None => return Some(*score),
+                Some(at) => {
+                    number = *self.forks.get(&(number, at)).ok_or(Departure(number, fork))?
+                }
+                None => return Ok(*score),
             }
         }
     }

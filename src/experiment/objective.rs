@@ -72,15 +72,16 @@ impl<'a> Objective<'a> {
         let mut scores = Vec::with_capacity(self.precedents.len());
         let (mut unknown, mut orders, mut transcripts) = (Vec::new(), Vec::new(), Vec::new());
         for (number, order) in self.judge.orders().iter().enumerate() {
-            let precedents = self.precedents[number].read().expect(UNPOISONED);
-            match engine.recall(&precedents) {
-                Some(WORST) => return Some(WORST),
-                Some(score) => scores.push(score),
-                None => {
+            let precedents = &self.precedents[number];
+            let recalled = engine.recall(&precedents.read().expect(UNPOISONED));
+            match recalled {
+                Ok(WORST) => return Some(WORST),
+                Ok(score) => scores.push(score),
+                Err(departure) => {
                     scores.push(WORST);
                     unknown.push(number);
                     orders.push(order);
-                    transcripts.push(precedents.transcript());
+                    transcripts.push(precedents.write().expect(UNPOISONED).transcript(departure));
                 }
             }
         }

@@ -43,7 +43,7 @@ pub struct Transcript {
     groups: Vec<Group>,
     entries: Vec<Entry>,
     steps: usize,
-    /// It stops recording, and is of no use, past this many bytes.
+    /// Past this many bytes it gives up, and has no room from then on.
     room: usize,
     /// Training was stopped by its last choice, which made one category too many.
     pub overflowed: bool,
@@ -55,23 +55,22 @@ impl Transcript {
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&self.entries[..]) + size_of_val(&self.groups[..])
+        self.entries.capacity() * size_of::<Entry>() + self.groups.capacity() * size_of::<Group>()
     }
 
     /// Ready to keep, unless it ran out of room.
     pub fn finish(mut self) -> Option<Self> {
-        if self.bytes() >= self.room {
+        if self.room == 0 {
             return None;
         }
         // So that a tile can start at any entry.
         self.entries.extend([BLANK; TILE]);
-        self.entries.shrink_to_fit();
         Some(self)
     }
 
     #[inline(always)]
     pub fn record<S: Simd>(&mut self, simd: S, blocks: &[Block], vigilance: f64, winner: Winner) {
-        if self.bytes() >= self.room {
+        if self.room == 0 {
             return;
         }
         let (lane, start) = (self.steps % LANES, self.entries.len() as u32);
@@ -99,6 +98,9 @@ impl Transcript {
         }
         (group.choices[lane], group.end) = (choice, self.entries.len() as u32);
         self.steps += 1;
+        if self.bytes() > self.room {
+            *self = Self::new(0);
+        }
     }
 
     /// Where another transcript of the same rows departs from this one.
