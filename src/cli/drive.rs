@@ -9,6 +9,8 @@ use clap::value_parser;
 
 use super::{Context, closing, interrupt, print, progress};
 
+/// How far past its time limit a run may end without remark.
+const SLACK: Duration = Duration::from_secs(1);
 const LONGEST: Duration = Duration::from_secs(366 * 24 * 3600);
 
 #[derive(clap::Args)]
@@ -97,7 +99,13 @@ pub fn search(
     let deadline = time_limit.map(|limit| context.started + limit);
     let watch = Watch { halt: context.halt.clone(), deadline, ..Watch::default() };
     let measure = Some(plan.settings.task.measure());
-    progress::show(&watch, measure, || run::work(&[(session, searches)], &watch))
+    progress::show(&watch, measure, || run::work(&[(session, searches)], &watch))?;
+    if time_limit.is_some_and(|limit| context.started.elapsed() > limit + SLACK) {
+        print::note(
+            "The run is late, because every trial must be scored. Fewer --folds would help.",
+        );
+    }
+    Ok(())
 }
 
 fn time_limit(text: &str) -> Result<Duration, String> {

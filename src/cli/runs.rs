@@ -8,6 +8,8 @@ use serde_json::{Value, json};
 
 use super::{Context, closing, print};
 
+const START: &str = "start one with `ccf-search nmcs --dataset wine`";
+
 const EXAMPLES: &str = "\
 Examples:
   ccf-search runs
@@ -37,7 +39,7 @@ impl Args {
             return print::json(&json!({"runs": entries.iter().map(as_json).collect::<Value>()}));
         }
         if entries.is_empty() {
-            return print::line(none_in(&folder));
+            return print::line(format_args!("No runs in {}; {START}.", folder.display()));
         }
         let header = ["run", "method", "table", "protocol", "started (UTC)", "state", "score"];
         print::table(&header, entries.iter().map(as_row))
@@ -60,12 +62,6 @@ pub fn latest() -> Result<Vec<Summary>> {
         refuse!("there is no finished run in ./{RUNS}; name a run's folder, or {START}");
     }
     Ok(run::latest_comparable(&finished))
-}
-
-const START: &str = "start one with `ccf-search nmcs --dataset wine`";
-
-fn none_in(folder: &Path) -> String {
-    format!("There are no runs in {}; {START}.", folder.display())
 }
 
 /// The state in a word, the number of finished searches, and the summary.

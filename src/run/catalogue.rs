@@ -24,6 +24,9 @@ pub enum State {
 
 /// The runs in `parent` and in its folders, such as a study's, oldest first.
 pub fn list(parent: &Path) -> Vec<Entry> {
+    if Folder::new(parent).holds_run() {
+        return vec![Entry::of(Folder::new(parent))];
+    }
     let mut entries = Vec::new();
     for child in children(parent) {
         let paths = if Folder::new(&child).holds_run() { vec![child] } else { children(&child) };

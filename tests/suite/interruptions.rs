@@ -3,6 +3,7 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader, Read};
+use std::os::unix::fs::PermissionsExt;
 use std::process::{Child, ChildStderr, Command, Stdio};
 use std::thread::sleep;
 use std::time::Duration;
@@ -154,4 +155,28 @@ fn a_resumed_run_keeps_its_time_limit() {
     let sandbox = Sandbox::new();
     drop(Running::start(&sandbox, &format!("gp {TINY} {ENDLESS} --time-limit 1s --out r")));
     assert_eq!(column(&sandbox.json("resume r"), "/score").len(), 2);
+}
+
+/// `.ci/slurm-test` does the like on a real cluster.
+#[test]
+fn the_scripts_for_slurm_give_the_local_result() {
+    let sandbox = Sandbox::new();
+    sandbox.write("sbatch", "#!/bin/sh\necho \"$@\" >> submitted\necho '7;cluster'\n");
+    fs::set_permissions(sandbox.path("sbatch"), fs::Permissions::from_mode(0o755)).unwrap();
+    let search = format!("gp {TINY} --budget 30");
+    let mut submit = sandbox.command(&format!("{search} --out \"it's $x\" --slurm 2 --sbatch -t5"));
+    assert!(submit.env("PATH", sandbox.path(".")).output().unwrap().status.success());
+    let submitted = sandbox.read("submitted");
+    assert!(submitted.contains("-t5 --parsable --array=0-1"), "{submitted}");
+    assert!(submitted.contains("-t5 --parsable --dependency=afterany:7 "), "{submitted}");
+
+    let job = |script: &str, task: &str| {
+        let mut shell = Command::new("sh");
+        shell.arg(sandbox.path("it's $x/slurm").join(script)).env("SLURM_ARRAY_TASK_ID", task);
+        shell.output().unwrap().status.code().unwrap()
+    };
+    assert_eq!([job("task.sh", "1"), job("merge.sh", "")], [0, 2]);
+    assert_eq!([job("task.sh", "0"), job("merge.sh", "")], [0, 0]);
+    let merged = sandbox.read("it's $x/summary.json").parse().unwrap();
+    assert_eq!(unnamed(merged), unnamed(sandbox.json(&search)));
 }

@@ -12,6 +12,8 @@ mod naive;
 mod notation;
 mod report;
 mod reading;
+mod report;
+mod runs;
 mod scaling;
 mod runs;
 mod searches;

@@ -228,3 +228,27 @@ fn the_study_is_made_of_ordinary_runs_and_can_be_resumed() {
     assert_eq!(sandbox.json("reproduce --budget 5 --out study"), study);
     sandbox.refuses("reproduce --budget 6 --out study", "other settings");
 }
+
+#[test]
+fn the_held_out_study_adds_its_controls_on_the_given_folds() {
+    let sandbox = Sandbox::new();
+    let mut csv = String::from("a,b,class,fold\n");
+    for row in 0..12 {
+        csv += &format!("{}.5,{}.5,c{},{}\n", row * 7 % 5, row * 5 % 7, row % 2, row / 6);
+    }
+    for name in ["iris", "wine", "glass"] {
+        sandbox.write(&format!("{name}.csv"), &csv);
+    }
+    let study = "reproduce --protocol held-out --tables . --budget 5 --out study";
+    let rows = sandbox.json(study)["rows"].take();
+    let approaches: Vec<_> = (0..7).map(|row| &rows[row]["approach"]).collect();
+    let expected = ["baseline", "gp", "nmcs-16", "nmcs-40", "nmcs-100", "random-40", "tuned"];
+    assert_eq!(approaches, expected);
+    let run = sandbox.json("resume study/iris-random-40");
+    assert_eq!(run["trials"][1]["held_out_rows"], json!([6, 7, 8, 9, 10, 11]));
+    assert_eq!(run["winner"]["rules"], "standard");
+    assert_eq!(rows[6]["mean"], run["baselines"]["tuned"]["mean"]);
+    let test = &rows[3]["against"]["random-40"];
+    assert_eq!(decode::<f64>(&test["p_adjusted"]), decode::<f64>(&test["paired"]["p"]));
+    assert!(sandbox.run(study).contains("corrected paired test"));
+}
