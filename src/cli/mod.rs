@@ -5,6 +5,7 @@ mod ccf;
 mod closing;
 mod compare;
 mod completions;
+mod discover;
 mod drive;
 mod export;
 mod fit;
@@ -62,6 +63,7 @@ struct Cli {
 enum Command {
     Nmcs(nmcs::Args),
     Gp(gp::Args),
+    Discover(discover::Args),
     Score(score::Args),
     Compare(compare::Args),
     Export(export::Args),
@@ -81,6 +83,7 @@ impl Command {
         match self {
             Self::Nmcs(args) => args.run(context),
             Self::Gp(args) => args.run(context),
+            Self::Discover(args) => args.run(context),
             Self::Score(args) => args.run(context),
             Self::Compare(args) => args.run(context),
             Self::Export(args) => args.run(context),

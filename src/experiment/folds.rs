@@ -31,7 +31,7 @@ pub(super) fn count(asked: Option<usize>, table: &Table, labelled: &[usize]) -> 
         return Ok(sizes.len());
     }
     let rows = labelled.len();
-    let folds = asked.unwrap_or((rows / ENOUGH_ROWS).clamp(2, DEFAULT_FOLDS));
+    let folds = asked.unwrap_or(default_count(rows));
     if folds == 1 {
         refuse!("--folds 1 would leave no rows to search on; use 2 or more, or 0 for no score");
     }
@@ -42,6 +42,10 @@ pub(super) fn count(asked: Option<usize>, table: &Table, labelled: &[usize]) -> 
         );
     }
     Ok(folds)
+}
+
+pub(super) fn default_count(rows: usize) -> usize {
+    (rows / ENOUGH_ROWS).clamp(2, DEFAULT_FOLDS)
 }
 
 /// The labelled rows of each fold, in the table's order.

@@ -1,12 +1,14 @@
 //! One method on one table: its folds, and the independent searches that make up a run.
 
 mod baselines;
+mod discover;
 mod fitness;
 mod folds;
 mod objective;
 mod outcome;
 mod sample;
 mod scoring;
+mod searching;
 mod settings;
 mod study;
 mod trial;
@@ -15,6 +17,7 @@ mod winner;
 
 use std::sync::Mutex;
 
+pub use discover::Discover;
 pub use fitness::Judge;
 pub use folds::stratified;
 pub use objective::Objective;
@@ -112,6 +115,13 @@ impl Experiment {
         let trials = (0..self.settings.repeats)
             .flat_map(|repeat| (0..self.folds).map(move |fold| Unit { repeat, fold: Some(fold) }));
         trials.chain([Unit { repeat: 0, fold: None }]).collect()
+    }
+
+    /// How many rows the published protocol clusters at a time: a fold, even with `--folds 0`.
+    fn published_batch(&self) -> Option<usize> {
+        let rows = self.labelled.len();
+        let folds = if self.folds > 0 { self.folds } else { folds::default_count(rows) };
+        (self.settings.protocol == Protocol::Published).then(|| rows.div_ceil(folds))
     }
 
     /// The table's rows in each fold of a repeat.

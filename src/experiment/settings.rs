@@ -5,7 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Winner;
+use super::{Discover, Winner};
 use crate::art::{Params, Rules, Task};
 use crate::expr::{Expr, Grammar};
 use crate::random::Seed;
@@ -105,6 +105,7 @@ impl Ccf {
 pub enum Method {
     Nmcs { search: Nmcs, grammar: Grammar },
     Gp { search: Gp, grammar: Grammar },
+    Discover(Discover),
     Score { ccf: Ccf },
 }
 
@@ -114,6 +115,7 @@ impl Method {
         match self {
             Self::Nmcs { .. } => "nmcs",
             Self::Gp { .. } => "gp",
+            Self::Discover(_) => "discover",
             Self::Score { .. } => "score",
         }
     }
@@ -122,6 +124,7 @@ impl Method {
     pub(super) fn earlier_winners(&self) -> Vec<&Winner> {
         match self {
             Self::Nmcs { .. } | Self::Gp { .. } => Vec::new(),
+            Self::Discover(search) => search.starts.iter().filter_map(Ccf::winner).collect(),
             Self::Score { ccf } => ccf.winner().into_iter().collect(),
         }
     }
@@ -131,6 +134,7 @@ impl Method {
         match self {
             Self::Nmcs { search, grammar } => search.check(grammar),
             Self::Gp { search, grammar } => search.check(grammar),
+            Self::Discover(search) => search.check(),
             Self::Score { .. } => Ok(()),
         }
     }

@@ -3,16 +3,15 @@
 use std::time::{Duration, Instant};
 
 use super::baselines::Tuner;
-use super::objective::Objective;
 use super::scoring::{Score, Scorer};
+use super::searching::Searched;
 use super::{
-    Baselines, Experiment, Finale, Fixed, Found, Function, Judge, Method, Origin, Outcome,
-    Protocol, Sample, Trial, Unit, Winner,
+    Baselines, Experiment, Finale, Fixed, Function, Judge, Method, Origin, Outcome, Protocol,
+    Sample, Trial, Unit, Winner,
 };
 use crate::art::Params;
 use crate::expr::Expr;
 use crate::random::Seed;
-use crate::search::{Candidate, Ledger};
 use crate::table::{Fingerprint, Scaler, Table};
 use crate::{Error, Halt, Result};
 
@@ -22,24 +21,16 @@ pub type Observer<'a> = dyn FnMut(&Expr, f64) + Send + 'a;
 /// Under a time limit, the shares of a unit's time by which each tuning must have ended.
 const TUNING_ENDS: [f64; 3] = [0.2, 0.3, 0.35];
 
-/// What a search leaves.
-pub(super) struct Searched {
-    pub best: Found,
-    pub front: Vec<Found>,
-    pub evaluations: usize,
-    pub improvements: Vec<(usize, f64)>,
-}
-
 /// A unit's rows and time.
-struct Stage<'a> {
-    experiment: &'a Experiment,
-    seed: Seed,
+pub(super) struct Stage<'a> {
+    pub experiment: &'a Experiment,
+    pub seed: Seed,
     /// Only under the published protocol has this seen the held-out rows.
-    scaler: Scaler,
-    training: Table,
+    pub scaler: Scaler,
+    pub training: Table,
     /// The rows of the score: the held-out fold, or every fold under the published protocol.
     scored: Vec<Table>,
-    halt: Halt,
+    pub halt: Halt,
     started: Instant,
     allowed: Option<Duration>,
 }
@@ -106,7 +97,8 @@ impl Stage<'_> {
         let mut tuner = Tuner::new(&judge, settings.textbook(), self.seed.named("tuning"));
         let params = self.search_params(&mut tuner)?;
         let Some(fold) = unit.fold else {
-            let searched = self.search(&judge, params, self.time_of_count(params)?, observer)?;
+            let deadline = self.deadline(self.time_of_count(params)?);
+            let searched = self.search(&sample, params, deadline, observer)?;
             return Ok(Outcome::Finale(Box::new(Finale {
                 categories: self.count_categories(&searched.best.function)?,
                 winner: Winner::new(searched.best, self.experiment.origin(&self.training)),
@@ -118,7 +110,7 @@ impl Stage<'_> {
         };
         let (baselines, scoring_time) = self.baselines(&mut tuner, params)?;
         let Searched { best, evaluations, improvements, .. } =
-            self.search(&judge, params, scoring_time, observer)?;
+            self.search(&sample, params, self.deadline(scoring_time), observer)?;
         let score = self.score(&best.function)?;
         let Function { expression, params: Params { rho, alpha, beta, .. }, .. } = best.function;
         Ok(Outcome::Trial(Trial {
@@ -143,6 +135,11 @@ impl Stage<'_> {
     /// Halts once this share of the unit's time has passed.
     fn halt_at(&self, share: f64) -> Halt {
         self.halt.until(self.allowed.map(|allowed| self.started + allowed.mul_f64(share)))
+    }
+
+    /// When a search must end, if the work after it takes about as long as `closing`.
+    fn deadline(&self, closing: Duration) -> Option<Instant> {
+        self.allowed.map(|allowed| self.started + allowed.saturating_sub(2 * closing))
     }
 
     fn search_params(&self, tuner: &mut Tuner) -> Result<Params> {
@@ -179,57 +176,8 @@ impl Stage<'_> {
         Ok((Baselines { stock: score(stock)?, tuned }, started.elapsed()))
     }
 
-    /// `closing` is about how long the work after the search takes.
-    fn search(
-        &self,
-        judge: &Judge,
-        params: Params,
-        closing: Duration,
-        observer: &mut Observer,
-    ) -> Result<Searched> {
-        let settings = &self.experiment.settings;
-        let end = self.allowed.map(|allowed| self.started + allowed.saturating_sub(2 * closing));
-        let halt = self.halt.until(end);
-        let seed = self.seed.named("search");
-        let objective = |judge, halt| Objective::new(judge, params, settings.protocol, halt);
-        let mut ledger = Ledger::new(settings.budget, observer);
-        let timed = objective(judge, &halt);
-        let fitness = |expr: &Expr, seed| timed.fitness(expr, seed);
-        let (mut space, mut fallback) = (None, Expr::weber());
-        match &settings.method {
-            Method::Nmcs { search, grammar } => search.run(grammar, &fitness, seed, &mut ledger),
-            Method::Gp { search, grammar } => search.run(grammar, &fitness, seed, &mut ledger),
-            Method::Score { ccf } => {
-                space = ccf.winner().and_then(|winner| winner.function.space.clone());
-                fallback = ccf.expression().clone();
-            }
-        }
-        // A given function, or a search with no time for one candidate, must still have a fitness.
-        if ledger.remaining() == settings.budget {
-            let function = Function { expression: fallback, params, space: space.clone() };
-            let sample = self.sample_for(&function, &self.training)?;
-            let seed = self.seed.named("orders");
-            let judge = Judge::new(&sample, settings.task, settings.orders, seed);
-            let fitness = objective(&judge, &self.halt).fitness(&function.expression, seed);
-            ledger.record(&function.expression, fitness.ok_or(Error::Interrupted)?);
-        }
-        let outcome = ledger.finish();
-        let found = |Candidate { expr, fitness }| Found {
-            function: Function { expression: expr, params, space: space.clone() },
-            train: fitness,
-        };
-        let mut front: Vec<Found> = outcome.by_size.into_iter().map(found).collect();
-        front.dedup_by(|larger, smaller| larger.train <= smaller.train);
-        Ok(Searched {
-            best: found(outcome.best.expect("one candidate was recorded")),
-            front,
-            evaluations: outcome.evaluations,
-            improvements: outcome.improvements,
-        })
-    }
-
     /// Rows as a function sees them: in its own space if it has one, else in this unit's scaling.
-    fn sample_for(&self, function: &Function, table: &Table) -> Result<Sample> {
+    pub fn sample_for(&self, function: &Function, table: &Table) -> Result<Sample> {
         match &function.space {
             Some(space) => Sample::new(table, &space.scaler, space.coordinates.as_ref()),
             None => Sample::new(table, &self.scaler, None),

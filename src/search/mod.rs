@@ -4,7 +4,7 @@ mod gp;
 mod ledger;
 mod nmcs;
 mod ordered;
-mod variation;
+pub(crate) mod variation;
 
 pub use gp::Gp;
 pub use ledger::{Candidate, Ledger, Outcome};

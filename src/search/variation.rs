@@ -7,7 +7,7 @@ use crate::expr::{Draft, Expr, Grammar, Growth, MAX_NODES, Type};
 use crate::random::Rng;
 
 /// Ramped half-and-half: a tree of height up to 1 to 5, full or grown with equal chance.
-pub(super) fn ramped(
+pub(crate) fn ramped(
     grammar: &Grammar,
     max_nodes: usize,
     max_height: usize,
@@ -21,7 +21,7 @@ pub(super) fn ramped(
 
 /// Typed one-point crossover: draws a type that both trees have below their roots, then a subtree of
 /// that type in each. `None` if there is no such type, or the child is past the language's limits.
-pub(super) fn crossover(parent: &Expr, donor: &Expr, rng: &mut Rng) -> Option<Expr> {
+pub(crate) fn crossover(parent: &Expr, donor: &Expr, rng: &mut Rng) -> Option<Expr> {
     let counts = [parent, donor].map(|expr| {
         let mut counts = [0; Type::ALL.len()];
         expr.nodes()[1..].iter().for_each(|node| counts[node.result() as usize] += 1);

@@ -1,0 +1,165 @@
+//! The fitness of a design, measured in heats. A heat is a few presentation orders on one inner
+//! fold, and is the same for every design.
+
+use std::hash::{Hash, Hasher};
+use std::sync::OnceLock;
+
+use rand::seq::index;
+use rustc_hash::FxHasher;
+
+use super::Problem;
+use super::design::Design;
+use super::split::{Placed, Split};
+use crate::Halt;
+use crate::art::{Engine, Limits, Network, Order, Stopped, Task, Trained};
+use crate::experiment::fitness::WORST;
+use crate::experiment::stratified;
+use crate::random::Seed;
+use crate::stats::ari;
+
+const FOLDS: usize = 5;
+/// Past this many cells, one round of folds is enough, and a second is costly.
+const MANY_CELLS: usize = 200_000;
+/// A small batch is quick to train and noisy to grade, so a heat has up to this many times more.
+const BATCHES_PER_ORDER: usize = 4;
+
+pub struct Heat {
+    pub fitness: f64,
+    /// Equal for designs that gave every row the same category.
+    pub behaviour: u64,
+    /// What it cost, in units of about a nanosecond. Unlike time, it is the same on every run.
+    pub work: usize,
+}
+
+pub struct Course<'a> {
+    problem: &'a Problem<'a>,
+    most_rows: usize,
+    classes: usize,
+    seed: Seed,
+    splits: Vec<OnceLock<Split>>,
+    orders: Vec<OnceLock<Vec<Order>>>,
+}
+
+impl<'a> Course<'a> {
+    pub fn new(problem: &'a Problem<'a>, heats: usize, most_rows: usize, seed: Seed) -> Self {
+        let sample = problem.sample;
+        let rounds = if sample.count() * sample.features() > MANY_CELLS { 1 } else { 4 };
+        Self {
+            problem,
+            most_rows,
+            classes: sample.class_count(),
+            seed,
+            splits: (0..rounds * FOLDS).map(|_| OnceLock::new()).collect(),
+            orders: (0..heats).map(|_| OnceLock::new()).collect(),
+        }
+    }
+
+    pub fn heats(&self) -> usize {
+        self.orders.len()
+    }
+
+    /// `None` if halted.
+    pub fn run(&self, design: &Design, heat: usize, halt: &Halt) -> Option<Heat> {
+        if halt.is_due() {
+            return None;
+        }
+        let split = self.split(heat % self.splits.len());
+        let orders = self.orders[heat].get_or_init(|| self.draw_orders(split, heat));
+        let [taught, asked, strangers] = split.place(design.metric());
+        let features = taught.sample.features();
+        let engine = Engine::new(&design.expr, &design.params, features).labels_only();
+        let rows = orders[0].rows().len();
+        let limits = Limits { categories: self.most_categories(rows), halt: halt.clone() };
+        let width = design.width(features, taught.rows().points.width());
+        let epoch = |categories: usize| rows * (40 + categories.div_ceil(8) * (10 + width));
+        let networks = match engine.train(taught.rows(), orders, &limits) {
+            Ok(networks) => networks,
+            Err(Stopped::Halted) => return None,
+            Err(Stopped::TooManyCategories) => {
+                let work = orders.len() * epoch(limits.categories) / 2;
+                return Some(Heat { fitness: WORST, behaviour: 0, work });
+            }
+        };
+        let (mut total, mut work, mut behaviour) = (0.0, 0, FxHasher::default());
+        for (trained, order) in networks.iter().zip(orders) {
+            work += trained.epochs * epoch(trained.network.len());
+            trained.labels.hash(&mut behaviour);
+            total += self.grade(&engine, trained, order, &taught, &asked, halt)?;
+            if design.params.task == Task::Cluster {
+                total -= self.clutter(trained.network.len());
+                total -= blindness(&engine, &trained.network, &strangers, halt)?;
+            }
+        }
+        total.to_bits().hash(&mut behaviour);
+        let fitness = (total / orders.len() as f64).max(WORST);
+        Some(Heat { fitness, behaviour: behaviour.finish(), work })
+    }
+
+    fn split(&self, number: usize) -> &Split {
+        self.splits[number].get_or_init(|| {
+            let Problem { sample, params, .. } = self.problem;
+            // ARI says little about a handful of rows.
+            let folds = (sample.count() / 8).clamp(2, FOLDS);
+            let fold_of = stratified(&sample.classes, folds, self.seed.at(number / folds));
+            let is_asked = |row: usize| fold_of[row] as usize == number % folds;
+            let seed = self.seed.named("rows").at(number);
+            Split::new(sample, is_asked, params.task, self.most_rows, seed)
+        })
+    }
+
+    fn draw_orders(&self, split: &Split, heat: usize) -> Vec<Order> {
+        let all = split.taught.sample.count();
+        let rows = self.problem.batch_rows.map_or(all, |batch| batch.min(all));
+        let count = self.problem.orders * (all / rows).min(BATCHES_PER_ORDER);
+        // Batches come from rows that the bases never saw, as far as there are enough.
+        let pool = if split.unseen > 0 { split.unseen.max(rows) } else { all };
+        let order = |number| {
+            let seed = self.seed.named("orders").at(heat).at(number);
+            let chosen = index::sample(&mut seed.rng(), pool, rows);
+            Order::of(chosen.iter().map(|row| row as u32).collect(), seed).shared()
+        };
+        (0..count).map(order).collect()
+    }
+
+    /// A clusterer with many times more categories than classes is no contender, and is slow.
+    fn most_categories(&self, rows: usize) -> usize {
+        let Problem { params, fixed, .. } = self.problem;
+        if params.task == Task::Classify || fixed.rho.is_some_and(|rho| rho > 0.0) {
+            return rows;
+        }
+        rows.min(32 + 4 * self.classes + rows / 50)
+    }
+
+    /// Grades what will be used: the predictions, or the labels of a batch.
+    fn grade(
+        &self,
+        engine: &Engine,
+        trained: &Trained,
+        order: &Order,
+        taught: &Placed,
+        asked: &Placed,
+        halt: &Halt,
+    ) -> Option<f64> {
+        let task = engine.params().task;
+        if task == Task::Cluster && self.problem.batch_rows.is_some() {
+            let of_batch = |all: &[u32]| -> Vec<u32> {
+                order.rows().iter().map(|&row| all[row as usize]).collect()
+            };
+            return Some(ari(&of_batch(&trained.labels), &of_batch(&taught.sample.classes)));
+        }
+        let answers = engine.predict(&trained.network, asked.rows(), halt).ok()?;
+        Some(asked.sample.grade(task, &trained.network, &answers.labels))
+    }
+
+    /// The cost of spare categories. ARI hardly notices those that win next to nothing.
+    fn clutter(&self, categories: usize) -> f64 {
+        0.01 * libm::log2(categories as f64 / self.classes as f64).max(0.0)
+    }
+}
+
+/// The cost of the strangers that a trained network does not see as novel.
+fn blindness(engine: &Engine, network: &Network, strangers: &Placed, halt: &Halt) -> Option<f64> {
+    let novel = engine.predict(network, strangers.rows(), halt).ok()?.novel;
+    let missed = novel.iter().filter(|&&novel| !novel).count();
+    Some(0.05 * missed as f64 / novel.len() as f64)
+}

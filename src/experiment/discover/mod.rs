@@ -1,0 +1,90 @@
+//! The search for the best network: formula, constants, ρ, α, β and coordinates together.
+
+mod course;
+mod design;
+mod finals;
+mod metric;
+mod population;
+mod race;
+mod scatter;
+mod search;
+mod split;
+mod vary;
+
+use serde::{Deserialize, Serialize};
+
+use self::metric::{Bases, Metric};
+use super::{Ccf, Fixed, Sample};
+use crate::art::{Coordinates, Params};
+use crate::expr::{Expr, Grammar, Node, Type};
+use crate::random::Seed;
+use crate::table::Scaler;
+use crate::{Result, refuse};
+
+const MAX_STARTS: usize = 100;
+/// In one heat.
+pub(super) const MOST_ORDERS: usize = 32;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Discover {
+    pub grammar: Grammar,
+    pub max_nodes: usize,
+    /// The user's own functions to start from.
+    pub starts: Vec<Ccf>,
+    /// Aims at networks that are trained on this many rows. `None` is all of them, or a fold under
+    /// the published protocol.
+    pub batch_rows: Option<usize>,
+}
+
+impl Default for Discover {
+    fn default() -> Self {
+        Self { grammar: Grammar::extended(), max_nodes: 40, starts: Vec::new(), batch_rows: None }
+    }
+}
+
+/// What one search is given.
+pub(super) struct Problem<'a> {
+    pub sample: &'a Sample,
+    pub scaler: &'a Scaler,
+    /// Those that suit the stock function.
+    pub params: Params,
+    pub fixed: Fixed,
+    pub batch_rows: Option<usize>,
+    /// The presentation orders in a heat.
+    pub orders: usize,
+    pub budget: usize,
+    pub seed: Seed,
+}
+
+impl Discover {
+    pub(super) fn check(&self) -> Result<()> {
+        self.grammar.check(self.max_nodes)?;
+        if self.batch_rows.is_some_and(|rows| rows < 3) {
+            refuse!("--batch-rows must be at least 3: fewer rows cannot show a good clustering");
+        }
+        if self.starts.len() > MAX_STARTS {
+            refuse!("--start can be given at most {MAX_STARTS} times");
+        }
+        let largest = self.starts.iter().map(|start| start.expression().size()).max().unwrap_or(0);
+        if largest > self.max_nodes {
+            refuse!(
+                "a --start function has {largest} nodes, but --max-nodes is {}; raise it",
+                self.max_nodes
+            );
+        }
+        Ok(())
+    }
+}
+
+/// The coordinates of a search that does not choose its own, if its grammar has points.
+pub(super) fn default_coordinates(grammar: &Grammar, sample: &Sample) -> Option<Coordinates> {
+    let has_distance = |node: &Node| node.arguments().contains(&Type::Point);
+    grammar.symbols().iter().any(has_distance).then(|| {
+        let rows: Vec<usize> = (0..sample.count()).collect();
+        Bases::fit(sample, &rows).coordinates(&Metric::default())
+    })
+}
+
+pub(super) fn has_points(expr: &Expr) -> bool {
+    design::has_type(expr.nodes(), Type::Point)
+}

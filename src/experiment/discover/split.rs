@@ -1,0 +1,114 @@
+//! One inner fold: bases fitted on the other rows, and the rows that a candidate meets there.
+
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
+use rand::RngExt;
+use rand::seq::{IndexedRandom, SliceRandom};
+
+use super::metric::{BASIS_COUNT, Bases, Metric};
+use crate::art::{Rows, Task};
+use crate::experiment::Sample;
+use crate::random::{Rng, Seed};
+use crate::stats::Spread;
+use crate::table::{Matrix, snap};
+
+const STRANGERS: usize = 12;
+
+/// Rows, with their places in each basis that has been asked for.
+pub struct Group {
+    pub sample: Sample,
+    places: [OnceLock<Matrix>; BASIS_COUNT],
+}
+
+pub struct Split {
+    bases: Bases,
+    /// The rows that a network learns from. The first `unseen` had no part in the bases.
+    pub taught: Group,
+    pub unseen: usize,
+    /// The rows that it is graded on.
+    pub asked: Group,
+    /// Made-up rows of no known class.
+    pub strangers: Group,
+}
+
+impl Split {
+    /// Networks get at most `most_rows` rows.
+    pub fn new(
+        sample: &Sample,
+        is_asked: impl Fn(usize) -> bool,
+        task: Task,
+        most_rows: usize,
+        seed: Seed,
+    ) -> Self {
+        let mut rng = seed.rng();
+        let mut rows: Vec<usize> = (0..sample.count()).collect();
+        rows.shuffle(&mut rng);
+        let (mut asked, fitted): (Vec<_>, Vec<_>) = rows.iter().partition(|&&row| is_asked(row));
+        asked.truncate(most_rows / 2);
+        // A clusterer sees no classes, so it can also learn from the rows that it is graded on.
+        let unseen = if task == Task::Cluster { asked.len() } else { 0 };
+        let taught: Vec<_> =
+            asked[..unseen].iter().chain(&fitted).copied().take(most_rows).collect();
+        let taught = sample.select(&taught);
+        Self {
+            bases: Bases::fit(sample, &fitted),
+            strangers: Group::new(strangers(&taught.scaled, &mut rng)),
+            taught: Group::new(taught),
+            unseen,
+            asked: Group::new(sample.select(&asked)),
+        }
+    }
+
+    /// The taught rows, the asked rows and the strangers, in a metric's coordinates.
+    pub fn place(&self, metric: Option<&Metric>) -> [Placed<'_>; 3] {
+        let fitted = metric.map(|metric| {
+            let axes = self.bases.axes(metric.basis);
+            (metric.basis, axes, axes.weights(metric))
+        });
+        [&self.taught, &self.asked, &self.strangers].map(|Group { sample, places }| {
+            let Some((basis, axes, weights)) = &fitted else {
+                return Placed { sample, points: Cow::Borrowed(&sample.scaled) };
+            };
+            let mut points =
+                places[*basis].get_or_init(|| axes.unweighted.apply(&sample.scaled)).clone();
+            for point in points.values_mut().chunks_exact_mut(weights.len()) {
+                point.iter_mut().zip(weights).for_each(|(value, weight)| *value *= weight);
+            }
+            Placed { sample, points: Cow::Owned(points) }
+        })
+    }
+}
+
+impl Group {
+    fn new(sample: Sample) -> Self {
+        Self { sample, places: Default::default() }
+    }
+}
+
+pub struct Placed<'a> {
+    pub sample: &'a Sample,
+    points: Cow<'a, Matrix>,
+}
+
+impl Placed<'_> {
+    pub fn rows(&self) -> Rows<'_> {
+        Rows { points: &self.points, ..self.sample.rows() }
+    }
+}
+
+/// Real rows, with every feature moved up or down at random: by a few standard deviations for the
+/// first stranger, and by less for each one after it.
+fn strangers(known: &Matrix, rng: &mut Rng) -> Sample {
+    let (farthest, nearest) = (2.5, 0.75);
+    let rows: Vec<&[f64]> = known.iter().collect();
+    let spread = |i| Spread::of(&rows.iter().map(|row| row[i]).collect::<Vec<_>>()).sd;
+    let spreads: Vec<f64> = (0..known.width()).map(spread).collect();
+    let origins = [(); STRANGERS].map(|()| *rows.choose(rng).expect("a split has rows"));
+    let scaled = Matrix::from_fn(STRANGERS, known.width(), |stranger, i| {
+        let reach = farthest + (nearest - farthest) * stranger as f64 / (STRANGERS - 1) as f64;
+        let step = if rng.random() { reach } else { -reach } * spreads[i];
+        snap((origins[stranger][i] + step).clamp(0.0, 1.0))
+    });
+    Sample { scaled, points: None, classes: Vec::new() }
+}

@@ -1,0 +1,180 @@
+//! New designs from old ones.
+
+use rand::RngExt;
+use rand::seq::{IndexedRandom, IteratorRandom};
+
+use super::design::{Design, is_number, is_within};
+use super::metric::{BASIS_COUNT, Metric};
+use super::{Discover, Problem};
+use crate::art::{Params, Rules};
+use crate::experiment::tuning::three_digits;
+use crate::expr::{Draft, Expr, Growth, Node, Type};
+use crate::random::Rng;
+use crate::search::variation;
+
+pub struct Breeder<'a> {
+    pub search: &'a Discover,
+    pub problem: &'a Problem<'a>,
+    pub rng: Rng,
+}
+
+impl Breeder<'_> {
+    /// A random tree.
+    pub fn invent(&mut self) -> Design {
+        let Discover { grammar, max_nodes, .. } = self.search;
+        self.problem.design(variation::ramped(grammar, *max_nodes, 5, &mut self.rng))
+    }
+
+    /// The same form in any basis, with quite different numbers.
+    pub fn scatter(&mut self, form: &Design) -> Design {
+        let rebased = self.rebase(form);
+        self.nudge(&rebased, 1.2)
+    }
+
+    /// `mate` is a relative of `parent`, and `donor` need not be.
+    pub fn child(&mut self, parent: &Design, mate: &Design, donor: &Design) -> Design {
+        let step = libm::exp2(self.rng.random_range(-3.5..0.3));
+        let restructures = if parent.expr.nodes().iter().any(is_number) { 0.3 } else { 0.75 };
+        if self.rng.random_bool(restructures) {
+            let child = Design { expr: self.restructure(parent, donor), ..parent.clone() };
+            return if self.rng.random_bool(0.3) { self.nudge(&child, step) } else { child };
+        }
+        let child = match self.rng.random_range(0..10) {
+            0..2 => self.rebase(parent),
+            2..5 => between(parent, mate),
+            _ => parent.clone(),
+        };
+        self.nudge(&child, step)
+    }
+
+    fn rebase(&mut self, design: &Design) -> Design {
+        let basis = self.rng.random_range(0..BASIS_COUNT as u32) as usize;
+        Design {
+            metric: Some(Metric { basis, ..design.metric.unwrap_or_default() }),
+            ..design.clone()
+        }
+    }
+
+    /// Moves about half of the numbers, by factors of up to about `exp(step)`.
+    fn nudge(&mut self, design: &Design, step: f64) -> Design {
+        let toggles_vigilance = self.rng.random_bool(0.03);
+        let fresh_rho = self.rng.random_range(0.0..0.9);
+        let rng = &mut self.rng;
+        let mut shift = |reach: f64| {
+            if rng.random_bool(0.6) { reach * step * rng.random_range(-1.0..1.0) } else { 0.0 }
+        };
+        let mut scale = |value: f64, reach: f64| match shift(reach) {
+            0.0 => value,
+            shift => value * libm::exp(shift),
+        };
+        let expr = renumbered(&design.expr, |value| scale(value, 1.0));
+        let mut params = design.params;
+        if expr.nodes().contains(&Node::Alpha) {
+            params.alpha = three_digits(scale(params.alpha, 3.0).clamp(1e-3, 100.0));
+        }
+        if design.uses_boxes() {
+            params.beta = three_digits(scale(params.beta, 1.0).clamp(0.05, 1.0));
+        }
+        let rho = match (params.rho > 0.0, toggles_vigilance) {
+            (true, false) => 1.0 - scale(1.0 - params.rho, 0.5),
+            (false, true) => fresh_rho,
+            _ => 0.0,
+        };
+        params.rho = (1000.0 * rho.clamp(0.0, 0.99)).round() / 1000.0;
+        let metric = design.metric.map(|metric| Metric {
+            knee: scale(metric.knee, 3.0).clamp(1e-3, 3.0),
+            floor: scale(metric.floor, 1.5).clamp(0.02, 1.0),
+            tilt: (scale(metric.tilt + 2.0, 0.3) - 2.0).clamp(-1.0, 2.0),
+            ..metric
+        });
+        Design { expr, params: self.problem.fixed.over(params), metric }
+    }
+
+    /// Another tree, or the parent's if a few tries give none within the size limit.
+    fn restructure(&mut self, parent: &Design, donor: &Design) -> Expr {
+        let Discover { grammar, max_nodes, .. } = self.search;
+        for _ in 0..8 {
+            let Some(expr) = self.edit(&parent.expr, &donor.expr) else { continue };
+            let simple = expr.simplified(parent.params.rules == Rules::Published);
+            let simple = renumbered(&simple, |value| value);
+            let expr = if is_within(grammar, &simple) { simple } else { expr };
+            if expr.size() <= *max_nodes && expr != parent.expr {
+                return expr;
+            }
+        }
+        parent.expr.clone()
+    }
+
+    fn edit(&mut self, expr: &Expr, donor: &Expr) -> Option<Expr> {
+        let (symbols, nodes) = (self.search.grammar.symbols(), expr.nodes());
+        let scalars = |nodes: &[Node]| -> Vec<usize> {
+            (0..nodes.len()).filter(|&at| nodes[at].result() == Type::Scalar).collect()
+        };
+        let at = *scalars(nodes).choose(&mut self.rng)?;
+        let old = expr.subtree(at);
+        let new = match self.rng.random_range(0..10) {
+            0 => return variation::crossover(expr, donor, &mut self.rng),
+            1 | 2 => self.twig(),
+            // One of its own parts takes the subtree's place.
+            3 | 4 => expr.subtree(at + scalars(old)[1..].choose(&mut self.rng)?).to_vec(),
+            5 => match old[0] {
+                Node::Number(value) => vec![Node::Number(-value)],
+                root => {
+                    let alike = symbols.iter().filter(|node| node.signature() == root.signature());
+                    [&[*alike.choose(&mut self.rng)?], &old[1..]].concat()
+                }
+            },
+            // An operator goes above it.
+            _ => {
+                let operators = symbols.iter().filter(|n| n.arguments().contains(&Type::Scalar));
+                let operator = *operators.choose(&mut self.rng)?;
+                let twig = if operator.arguments().len() == 2 { self.twig() } else { Vec::new() };
+                let [first, second] = if self.rng.random() { [old, &twig] } else { [&twig, old] };
+                [&[operator], first, second].concat()
+            }
+        };
+        expr.replaced(at, &new).ok()
+    }
+
+    /// A small random scalar.
+    fn twig(&mut self) -> Vec<Node> {
+        let nodes = self.rng.random_range(1..=5u32) as usize;
+        Draft::new(&self.search.grammar, Type::Scalar, nodes, 3)
+            .complete(Growth::Grow, &mut self.rng)
+    }
+}
+
+/// The same tree with each number changed, and rounded so that it reads well.
+fn renumbered(expr: &Expr, mut change: impl FnMut(f64) -> f64) -> Expr {
+    let nodes = expr.nodes().iter().map(|&node| match node {
+        Node::Number(value) => Node::Number(three_digits(change(value).clamp(-1e300, 1e300))),
+        other => other,
+    });
+    Expr::new(nodes.collect()).expect("only numbers changed")
+}
+
+/// The midpoint of two designs that differ only in their numbers, else the first. Where fitness is
+/// noisy, it tends to be better than both.
+fn between(a: &Design, b: &Design) -> Design {
+    let pairs = || a.expr.nodes().iter().zip(b.expr.nodes());
+    if !pairs().all(|(a, b)| a == b || (is_number(a) && is_number(b))) {
+        return a.clone();
+    }
+    let middle = |a: f64, b: f64| if a == b { a } else { three_digits(a / 2.0 + b / 2.0) };
+    let nodes = pairs().map(|pair| match pair {
+        (&Node::Number(a), &Node::Number(b)) => Node::Number(middle(a, b)),
+        (&node, _) => node,
+    });
+    let (p, q) = (a.params, b.params);
+    let metric = a.metric.zip(b.metric).map(|(a, b)| Metric {
+        knee: (a.knee * b.knee).sqrt(),
+        tilt: middle(a.tilt, b.tilt),
+        floor: middle(a.floor, b.floor),
+        ..a
+    });
+    Design {
+        expr: Expr::new(nodes.collect()).unwrap_or_else(|_| a.expr.clone()),
+        params: Params { alpha: middle(p.alpha, q.alpha), beta: middle(p.beta, q.beta), ..p },
+        metric: metric.or(a.metric),
+    }
+}

@@ -1,0 +1,112 @@
+//! Runs a unit's method on its training rows.
+
+use std::time::Instant;
+
+use super::discover::{MOST_ORDERS, Problem, default_coordinates, has_points};
+use super::trial::Stage;
+use super::{Found, Function, Judge, Method, Objective, Observer, Sample, Space};
+use crate::art::Params;
+use crate::expr::{Expr, Grammar};
+use crate::random::Seed;
+use crate::search::{Candidate, Fitness, Ledger};
+use crate::{Error, Result};
+
+/// What a search leaves.
+pub(super) struct Searched {
+    pub best: Found,
+    pub front: Vec<Found>,
+    pub evaluations: usize,
+    pub improvements: Vec<(usize, f64)>,
+}
+
+impl Stage<'_> {
+    pub fn search(
+        &self,
+        sample: &Sample,
+        params: Params,
+        deadline: Option<Instant>,
+        observer: &mut Observer,
+    ) -> Result<Searched> {
+        let settings = &self.experiment.settings;
+        let seed = self.seed.named("search");
+        let among = |space, fallback| Among { stage: self, params, deadline, space, fallback };
+        let of_grammar = |grammar| among(self.default_space(grammar, sample), Expr::weber());
+        match &settings.method {
+            Method::Nmcs { search, grammar } => of_grammar(grammar)
+                .run(observer, |fitness, ledger| search.run(grammar, fitness, seed, ledger)),
+            Method::Gp { search, grammar } => of_grammar(grammar)
+                .run(observer, |fitness, ledger| search.run(grammar, fitness, seed, ledger)),
+            Method::Score { ccf } => {
+                let space = ccf.winner().and_then(|winner| winner.function.space.clone());
+                among(space, ccf.expression().clone()).run(observer, |_, _| ())
+            }
+            Method::Discover(search) => {
+                let problem = Problem {
+                    sample,
+                    scaler: &self.scaler,
+                    params,
+                    fixed: settings.fixed,
+                    batch_rows: search.batch_rows.or(self.experiment.published_batch()),
+                    orders: settings.orders.div_ceil(2).min(MOST_ORDERS),
+                    budget: settings.budget,
+                    seed,
+                };
+                search.run(&problem, &self.halt, deadline, observer)
+            }
+        }
+    }
+
+    fn default_space(&self, grammar: &Grammar, sample: &Sample) -> Option<Space> {
+        let coordinates = Some(default_coordinates(grammar, sample)?);
+        Some(Space { scaler: self.scaler.clone(), coordinates })
+    }
+}
+
+/// A search among expressions alone, at given parameters and in a given space.
+struct Among<'a> {
+    stage: &'a Stage<'a>,
+    params: Params,
+    deadline: Option<Instant>,
+    space: Option<Space>,
+    /// The result if the search scores no candidate.
+    fallback: Expr,
+}
+
+impl Among<'_> {
+    fn run(
+        self,
+        observer: &mut Observer,
+        search: impl FnOnce(&Fitness, &mut Ledger),
+    ) -> Result<Searched> {
+        let Self { stage, params, deadline, space, fallback } = self;
+        let settings = &stage.experiment.settings;
+        let given = Function { expression: fallback, params, space };
+        let sample = stage.sample_for(&given, &stage.training)?;
+        let seed = stage.seed.named("orders");
+        let judge = Judge::new(&sample, settings.task, settings.orders, seed);
+        let objective = |halt| Objective::new(&judge, params, settings.protocol, halt);
+        let halt = stage.halt.until(deadline);
+        let timed = objective(&halt);
+        let mut ledger = Ledger::new(settings.budget, observer);
+        search(&|expr: &Expr, seed: Seed| timed.fitness(expr, seed), &mut ledger);
+        if ledger.remaining() == settings.budget {
+            let fitness = objective(&stage.halt).fitness(&given.expression, seed);
+            ledger.record(&given.expression, fitness.ok_or(Error::Interrupted)?);
+        }
+        let outcome = ledger.finish();
+        let is_given = matches!(settings.method, Method::Score { .. });
+        let found = |Candidate { expr, fitness }| {
+            // Without points, a function that was searched for suits any table.
+            let space = given.space.clone().filter(|_| is_given || has_points(&expr));
+            Found { function: Function { expression: expr, params, space }, train: fitness }
+        };
+        let mut front = outcome.by_size;
+        front.dedup_by(|larger, smaller| larger.fitness <= smaller.fitness);
+        Ok(Searched {
+            best: found(outcome.best.expect("one candidate was recorded")),
+            front: front.into_iter().map(found).collect(),
+            evaluations: outcome.evaluations,
+            improvements: outcome.improvements,
+        })
+    }
+}
