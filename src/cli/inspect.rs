@@ -76,18 +76,23 @@ impl Args {
     }
 }
 
-/// Class by class, with the widest rule first.
+/// Class by class, the widest first, and once for all the categories that widen to the same rule.
 fn print_general(mut rules: Vec<GeneralRule>) -> Result<()> {
-    rules.sort_by_key(|rule| (rule.class, Reverse(rule.covers)));
-    print_rules(rules.into_iter().map(|rule| {
-        let GeneralRule { category, class, covers, wrong, conditions } = rule;
+    let text =
+        |rule: &GeneralRule| Vec::from_iter(rule.conditions.iter().map(Condition::to_string));
+    rules.sort_by_cached_key(|rule| (rule.class, Reverse(rule.covers), text(rule)));
+    let groups = rules.chunk_by(|a, b| a.class == b.class && a.conditions == b.conditions);
+    print_rules(groups.map(|same| {
+        let GeneralRule { class, covers, wrong, conditions, .. } = same[0].clone();
+        let noun = if same.len() == 1 { "category" } else { "categories" };
+        let numbers = Vec::from_iter(same.iter().map(|rule| rule.category.to_string())).join(", ");
         let wrong = match wrong {
             0 => String::new(),
             _ => format!(", {wrong} of another class from inside its box"),
         };
         let covers = counted(covers, "row");
         let when = if conditions.is_empty() { "always" } else { "if" };
-        (format!("{class} (category {category}, covers {covers}{wrong}) {when}"), conditions)
+        (format!("{class} ({noun} {numbers}; covers {covers}{wrong}) {when}"), conditions)
     }))
 }
 

@@ -14,6 +14,7 @@ mod gp;
 mod inspect;
 mod interrupt;
 mod launch;
+mod margins;
 mod nmcs;
 mod paths;
 mod predict;
@@ -75,6 +76,7 @@ enum Command {
     Predict(predict::Args),
     Inspect(inspect::Args),
     Bound(bound::Args),
+    Margins(margins::Args),
     Completions(completions::Args),
 }
 
@@ -95,6 +97,7 @@ impl Command {
             Self::Predict(args) => args.run(context),
             Self::Inspect(args) => args.run(context),
             Self::Bound(args) => args.run(context),
+            Self::Margins(args) => args.run(context),
             Self::Completions(args) => args.run(context),
         }
     }

@@ -1,7 +1,7 @@
 //! The linear reference: would a plain hyperplane do, and how safely?
 //!
-//! [`Margins::of`] does all of it. Rows are scaled to [0, 1], and each has a class in `positive`:
-//! `true` is +1 and `false` is -1.
+//! [`Comparison::of`] answers for a table. [`Margins::of`] does the linear part, on scaled rows
+//! that each have a class in `positive`: `true` is +1 and `false` is -1.
 //!
 //! ```
 //! use ccf_search::{Halt, margins::Margins, random::Seed, stats::bound_test, table::Matrix};
@@ -17,12 +17,14 @@
 //! # Ok::<(), ccf_search::Error>(())
 //! ```
 
+mod comparison;
 mod histogram;
 mod hyperplane;
 mod mdo;
 mod profile;
 mod svm;
 
+pub use comparison::{Comparison, Contender};
 pub use histogram::Bin;
 pub use hyperplane::Hyperplane;
 pub use mdo::Mdo;

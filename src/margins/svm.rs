@@ -3,10 +3,13 @@
 use libsvm_rs::train::svm_train;
 use libsvm_rs::{KernelType, SvmNode, SvmParameter, SvmProblem};
 use rand::seq::SliceRandom;
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::hyperplane::{Hyperplane, dot, sign};
+use crate::experiment::stratified;
 use crate::random::Seed;
+use crate::stats::sizes;
 use crate::table::Matrix;
 use crate::{Error, Halt, Result, refuse};
 
@@ -15,6 +18,9 @@ const MOST_ROWS: usize = 4000;
 /// Nor more than keep rows² × features under this, which binds from 250 features up.
 const MOST_PRODUCTS: usize = 4_000_000_000;
 const COSTS: [f64; 5] = [1.0, 10.0, 100.0, 1000.0, 10_000.0];
+/// Up to this many rows, where overfitting is likely and solving is quick, `C` is cross-validated.
+const MOST_ROWS_TO_VALIDATE: usize = 1000;
+const FOLDS: usize = 5;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Svm {
@@ -29,7 +35,8 @@ pub struct Svm {
 
 impl Svm {
     /// `C` starts at 1 and grows tenfold, up to 10,000, until the rows are separated. From 100 up,
-    /// it also stops growing once a step takes less than a tenth off the hinge loss.
+    /// it also stops growing once a step takes less than a tenth off the hinge loss. On a small
+    /// table a lower `C` is then taken if cross-validation clearly prefers it.
     pub fn train(rows: &Matrix, positive: &[bool], seed: Seed, halt: &Halt) -> Result<Self> {
         assert_eq!(rows.rows(), positive.len(), "each row has a class");
         if !positive.contains(&true) || !positive.contains(&false) {
@@ -60,10 +67,42 @@ impl Svm {
             }
             last_loss = loss;
         }
-        let (weights, cost, support_vectors) = solution.expect("there is a first cost");
+        let (mut weights, grown, mut support_vectors) = solution.expect("there is a first cost");
+        let cost = validated_cost(rows, positive, grown, seed);
+        if cost != grown {
+            (weights, support_vectors) = sample.solve(cost, rows.width());
+        }
         let plane = Hyperplane::new(weights).unwrap_or_else(|| all_negative(rows.width()));
         Ok(Self { plane, cost, trained_on_rows: sample.problem.labels.len(), support_vectors })
     }
+}
+
+/// `grown`, or the cost down to a hundredth that makes the fewest errors in cross-validation, if
+/// that is fewer by more than half a standard error and by more than one row.
+fn validated_cost(rows: &Matrix, positive: &[bool], grown: f64, seed: Seed) -> f64 {
+    let sides: Vec<u32> = positive.iter().map(|&is| u32::from(is)).collect();
+    let is_too_rare = sizes(&sides).iter().any(|&rows| (rows as usize) < FOLDS);
+    if rows.rows() > MOST_ROWS_TO_VALIDATE || is_too_rare {
+        return grown;
+    }
+    let costs: Vec<f64> = [0.01, 0.1].into_iter().chain(COSTS).filter(|&c| c <= grown).collect();
+    let fold_of = stratified(&sides, FOLDS, seed.named("svm folds"));
+    let errors_in = |fold: u32| -> Vec<usize> {
+        let (out, kept): (Vec<_>, Vec<_>) = (0..sides.len()).partition(|&r| fold_of[r] == fold);
+        let kept_sides: Vec<bool> = kept.iter().map(|&row| positive[row]).collect();
+        let sample = Sample::draw(&rows.select(&kept), &kept_sides, seed);
+        let errors_at = |&cost: &f64| {
+            let weights = sample.solve(cost, rows.width()).0;
+            let is_positive = |row| dot(rows.row(row), &weights) + weights[rows.width()] > 0.0;
+            out.iter().filter(|&&row| is_positive(row) != positive[row]).count()
+        };
+        costs.iter().map(errors_at).collect()
+    };
+    let by_fold: Vec<Vec<usize>> = (0..FOLDS as u32).into_par_iter().map(errors_in).collect();
+    let errors = |cost: usize| by_fold.iter().map(|errors| errors[cost]).sum::<usize>();
+    let best = (0..costs.len()).rev().min_by_key(|&cost| errors(cost)).expect("there is a cost");
+    let at_grown = errors(costs.len() - 1);
+    if at_grown - errors(best) > (at_grown.isqrt() / 2).max(1) { costs[best] } else { grown }
 }
 
 /// Where the classes cancel exactly, as in XOR, the SVM's weights and bias are all 0.

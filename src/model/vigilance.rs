@@ -50,9 +50,14 @@ impl Trainer<'_> {
                 refuse!("--categories must be at most the number of rows, {rows}")
             }
             // The count grows with the rows, so no sample can stand in for the table.
+            Some(wanted) if rows > sample_rows => {
+                let found = self.bisect(wanted, 0)?;
+                let is_near = found.is_some_and(|f| f.categories.abs_diff(wanted) <= wanted / 10);
+                (if is_near { found } else { better(found, self.scan(0)?) }, RhoChoice::Categories)
+            }
             Some(wanted) => {
-                let orders = if rows > sample_rows { 1 } else { self.orders };
-                (best_of(orders, |order| self.bisect(wanted, order))?, RhoChoice::Categories)
+                let search = |order| Ok(better(self.bisect(wanted, order)?, self.scan(order)?));
+                (best_of(self.orders, search)?, RhoChoice::Categories)
             }
             None if rows < 2 => refuse!("one row is too few to choose ρ from; set --rho"),
             None => {
@@ -72,7 +77,7 @@ impl Trainer<'_> {
         let (mut low, mut high, mut best) = (0, WHOLE + 1, None);
         while low < high {
             let middle = low.midpoint(high);
-            let tried = self.attempt(middle, order, 2 * wanted + 2)?;
+            let tried = self.attempt(middle, order, self.useful())?;
             best = better(best, tried);
             match tried {
                 Some(tried) if tried.categories == wanted => break,
@@ -83,12 +88,13 @@ impl Trainer<'_> {
         Ok(best)
     }
 
+    /// The count can fall as ρ rises, where boxes stop straddling clusters. So it tries all of the
+    /// range, also past a ρ that had too many categories.
     fn scan(&self, order: usize) -> Result<Option<Try>> {
         let (mut low, mut high, mut best) = (0, WHOLE, None);
         for step in STEPS {
             for parts in (low..=high).step_by(step as usize) {
-                let Some(tried) = self.attempt(parts, order, self.useful())? else { break };
-                best = better(best, Some(tried));
+                best = better(best, self.attempt(parts, order, self.useful())?);
             }
             let Some(Try { parts, .. }) = best else { break };
             (low, high) = (parts.saturating_sub(step), (parts + step).min(WHOLE));
@@ -117,7 +123,11 @@ impl Trainer<'_> {
     /// The most categories that can still be a good clustering.
     fn useful(&self) -> usize {
         let by_rows = 2 * self.sample.count().isqrt();
-        self.classes.map_or(by_rows, |classes| by_rows.max(10 * classes))
+        match (self.options.categories, self.classes) {
+            (Some(wanted), _) => 2 * wanted + 2,
+            (None, Some(classes)) => by_rows.max(10 * classes),
+            (None, None) => by_rows,
+        }
     }
 
     fn attempt(&self, parts: u32, order: usize, most: usize) -> Result<Option<Try>> {

@@ -3,6 +3,7 @@
 pub mod chart;
 pub mod export;
 mod formula;
+pub mod margins;
 mod outline;
 pub mod page;
 mod runs;

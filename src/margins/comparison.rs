@@ -1,0 +1,237 @@
+//! The SVM, MDO and ARTMAP on the same held-out rows of one table.
+
+use rand::seq::SliceRandom;
+use serde::Serialize;
+
+use super::Margins;
+use crate::art::Task;
+use crate::experiment::stratified;
+use crate::model::{FitOptions, Model};
+use crate::random::Seed;
+use crate::stats::{TestBound, bound_test, check_fraction};
+use crate::table::{Feature, Label, Matrix, Scaler, Table};
+use crate::{Halt, Result, refuse};
+
+/// One part in this many is held out.
+const PARTS: usize = 3;
+/// On noisy rows ARTMAP's time is quadratic, so it sees no more than this many.
+const MOST_ARTMAP_ROWS: usize = 20_000;
+/// Past this many rows ARTMAP trains in one order, where `fit` keeps the best of several.
+const MOST_ROWS_FOR_ORDERS: usize = 4000;
+const LISTED_CLASSES: usize = 12;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Comparison {
+    pub dataset: String,
+    pub positive: String,
+    /// `None` where several classes make up the other side.
+    pub negative: Option<String>,
+    /// The SVM, MDO and ARTMAP, in that order.
+    pub classifiers: Vec<Contender>,
+    pub artmap_categories: usize,
+    /// What each weight of a normal is for, but for the last, the bias. Each runs from -1 to 1.
+    pub features: Vec<String>,
+    /// Of the training rows.
+    #[serde(flatten)]
+    pub margins: Margins,
+    /// Rows of the table, from 0.
+    pub held_out_rows: Vec<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Contender {
+    pub name: &'static str,
+    /// If this is fewer than the training rows, they were a seeded sample.
+    pub trained_on_rows: usize,
+    /// Over all the training rows.
+    pub training_errors: usize,
+    /// On the held-out rows.
+    pub accuracy: f64,
+    #[serde(flatten)]
+    pub bound: TestBound,
+}
+
+impl Comparison {
+    /// Holds out a stratified third of the labelled rows. `positive` names the class that stands
+    /// against the rest, and may be left out where there are two.
+    pub fn of(
+        table: Table,
+        positive: Option<&str>,
+        delta: f64,
+        seed: Seed,
+        halt: &Halt,
+    ) -> Result<Self> {
+        check_fraction("--delta", delta)?;
+        let (table, positive, negative) = two_sided(table, positive)?;
+        let labelled = table.labelled_rows();
+        let codes = &table.label.as_ref().expect("it has two sides").codes;
+        let sides: Vec<u32> = labelled.iter().map(|&row| codes[row]).collect();
+        let mut parts = stratified(&sides, PARTS, seed.named("held out")).into_iter();
+        let (held_out_rows, training_rows): (Vec<usize>, Vec<usize>) =
+            labelled.iter().partition(|_| parts.next() == Some(0));
+        let truth = |rows: &[usize]| rows.iter().map(|&row| codes[row] == 1).collect::<Vec<_>>();
+        let (training_truth, held_out_truth) = (truth(&training_rows), truth(&held_out_rows));
+        let (training, held_out) = (table.select(&training_rows), table.select(&held_out_rows));
+        drop(table);
+
+        let scaler = Scaler::fit(&training)?;
+        let (rows, new_rows) = (centred(&scaler, &training)?, centred(&scaler, &held_out)?);
+        let margins = Margins::of(&rows, &training_truth, delta, seed, halt)?;
+        let (artmap, artmap_rows) = train_artmap(&training, seed, halt)?;
+        let by_artmap = |table| -> Result<Vec<bool>> {
+            let labels = artmap.predict(table, halt)?.labels;
+            Ok(labels.iter().map(|&category| artmap.class_of(category) == Some(SIDES[1])).collect())
+        };
+
+        let positives = held_out_truth.iter().filter(|&&is| is).count();
+        let count = held_out_truth.len();
+        let judge = |name, trained_on_rows, [old, new]: [Vec<bool>; 2]| -> Result<Contender> {
+            let errors = disagreements(&new, &held_out_truth);
+            let commonest = positives.max(count - positives) as u64;
+            Ok(Contender {
+                name,
+                trained_on_rows,
+                training_errors: disagreements(&old, &training_truth),
+                accuracy: (count - errors) as f64 / count as f64,
+                bound: bound_test(errors as u64, count as u64, delta, Some(commonest))?,
+            })
+        };
+        let Margins { svm, mdo, .. } = &margins;
+        let classifiers = vec![
+            judge("SVM", svm.trained_on_rows, [&rows, &new_rows].map(|r| svm.plane.classify(r)))?,
+            judge("MDO", margins.rows, [&rows, &new_rows].map(|r| mdo.plane.classify(r)))?,
+            judge("ARTMAP", artmap_rows, [by_artmap(&training)?, by_artmap(&held_out)?])?,
+        ];
+        Ok(Self {
+            dataset: training.name,
+            positive,
+            negative,
+            classifiers,
+            artmap_categories: artmap.categories.len(),
+            features: scaler.features().into_iter().map(feature_name).collect(),
+            margins,
+            held_out_rows,
+        })
+    }
+
+    /// The two sides and the split, in a sentence.
+    pub fn headline(&self) -> String {
+        let rest = self.negative.as_ref().map_or("the rest".into(), |class| format!("{class:?}"));
+        format!(
+            "{:?} against {rest}: {} training rows, {} held out.",
+            self.positive,
+            self.margins.rows,
+            self.held_out_rows.len()
+        )
+    }
+
+    /// One row of cells for each classifier, under [`Self::HEADINGS`].
+    pub fn scores(&self) -> impl Iterator<Item = Vec<String>> {
+        self.classifiers.iter().map(
+            |Contender { name, training_errors, accuracy, bound, .. }| {
+                // Rounded up, so that it promises no more than the bound does.
+                let limit = (bound.error_at_most * 1e4).ceil() / 1e4;
+                let remark = if bound.uninformative { " (uninformative)" } else { "" };
+                vec![
+                    name.to_string(),
+                    training_errors.to_string(),
+                    bound.errors.to_string(),
+                    format!("{accuracy:.3}"),
+                    format!("{limit:.4}{remark}"),
+                ]
+            },
+        )
+    }
+
+    pub const HEADINGS: [&str; 5] =
+        ["Classifier", "Training errors", "Held-out errors", "Accuracy", "Error at most"];
+
+    /// What a reader needs to know about the scores.
+    pub fn remarks(&self) -> Vec<String> {
+        let mut remarks = vec![format!(
+            "Each limit holds for new rows from the same source, except with probability {}.",
+            self.classifiers[0].bound.delta
+        )];
+        if self.classifiers.iter().any(|contender| contender.bound.uninformative) {
+            remarks.push("An uninformative limit is no better than guessing one side.".into());
+        }
+        for Contender { name, trained_on_rows, .. } in &self.classifiers {
+            if *trained_on_rows < self.margins.rows {
+                remarks.push(format!("{name} trained on a sample of {trained_on_rows} rows."));
+            }
+        }
+        remarks
+    }
+}
+
+const SIDES: [&str; 2] = ["negative", "positive"];
+
+/// The table with [`SIDES`] for its classes, and the names of the positive and the other class.
+fn two_sided(mut table: Table, positive: Option<&str>) -> Result<(Table, String, Option<String>)> {
+    let Some(label) = &mut table.label else {
+        refuse!("`margins` needs each row's class; name that column with --label");
+    };
+    let counts = label.counts();
+    let present: Vec<usize> = (0..counts.len()).filter(|&class| counts[class] > 0).collect();
+    let mut names: Vec<String> =
+        present.iter().take(LISTED_CLASSES).map(|&c| format!("{:?}", label.classes[c])).collect();
+    names.extend((present.len() > LISTED_CLASSES).then(|| "...".into()));
+    let names = names.join(", ");
+    let chosen = match (positive, &present[..]) {
+        (_, [] | [_]) => refuse!("`margins` needs two classes; name another column with --label"),
+        (None, &[_, second]) => second,
+        (None, _) => refuse!("a hyperplane has two sides, so give --positive one of {names}"),
+        (Some(name), _) => match present.iter().find(|&&class| label.classes[class] == name) {
+            Some(&class) => class,
+            None => refuse!("there is no class {name:?}; give --positive one of {names}"),
+        },
+    };
+    let name = label.classes[chosen].clone();
+    let rest = counts.iter().sum::<usize>() - counts[chosen];
+    if counts[chosen].min(rest) < PARTS {
+        refuse!(
+            "{name:?} has {} rows and the rest {rest}, and holding out a third needs {PARTS} of \
+             each; add rows, or choose another class with --positive",
+            counts[chosen]
+        );
+    }
+    let other = present.iter().find(|&&class| class != chosen && present.len() == 2);
+    let other = other.map(|&class| label.classes[class].clone());
+    for code in label.codes.iter_mut().filter(|code| **code != Label::MISSING) {
+        *code = u32::from(*code as usize == chosen);
+    }
+    label.classes = SIDES.map(String::from).to_vec();
+    Ok((table, name, other))
+}
+
+/// Features from -1 to 1. In [0, 1] all rows point much the same way, and every margin is small.
+fn centred(scaler: &Scaler, table: &Table) -> Result<Matrix> {
+    let mut matrix = scaler.apply(table)?.matrix;
+    matrix.values_mut().iter_mut().for_each(|value| *value = 2.0 * *value - 1.0);
+    Ok(matrix)
+}
+
+/// The stock classifier, and the number of rows that it trained on.
+fn train_artmap(training: &Table, seed: Seed, halt: &Halt) -> Result<(Model, usize)> {
+    let mut rows: Vec<usize> = (0..training.rows()).collect();
+    rows.shuffle(&mut seed.named("artmap sample").rng());
+    rows.truncate(MOST_ARTMAP_ROWS);
+    let options = FitOptions {
+        task: Some(Task::Classify),
+        orders: (rows.len() > MOST_ROWS_FOR_ORDERS).then_some(1),
+        seed: seed.0,
+        ..FitOptions::default()
+    };
+    Ok((Model::fit(training.select(&rows), &options, halt)?.model, rows.len()))
+}
+
+fn disagreements(guesses: &[bool], truth: &[bool]) -> usize {
+    guesses.iter().zip(truth).filter(|(guess, truth)| guess != truth).count()
+}
+
+fn feature_name(feature: Feature) -> String {
+    match feature {
+        Feature::Number { column, .. } => column.into(),
+        Feature::Text { column, value } => format!("{column} = {value}"),
+    }
+}
