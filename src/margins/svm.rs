@@ -77,7 +77,7 @@ impl Svm {
     }
 }
 
-/// `grown`, or the cost down to a hundredth that makes the fewest errors in cross-validation, if
+/// `grown`, or the lower cost that makes the fewest errors in cross-validation, if
 /// that is fewer by more than half a standard error and by more than one row.
 fn validated_cost(rows: &Matrix, positive: &[bool], grown: f64, seed: Seed) -> f64 {
     let sides: Vec<u32> = positive.iter().map(|&is| u32::from(is)).collect();

@@ -73,8 +73,7 @@ fn the_training_vectors_survive_a_saved_model() {
         format!("{header}class\n{}", lines.collect::<String>())
     };
     let cases = vectors["cases"].as_array().unwrap().iter();
-    // The reader takes a column of a tiny table for a copy of the label.
-    for case in cases.filter(|case| case["table"] != "twins").step_by(3) {
+    for case in cases.step_by(3) {
         let table = &vectors["tables"][case["table"].as_str().unwrap()];
         sandbox.write("train.csv", csv(&table["rows"], &table["classes"]));
         sandbox.write("new.csv", csv(&table["new_rows"], &table["classes"]));
