@@ -56,7 +56,7 @@ class Bench:
         return self.ccf("export", "winner.json", "--format", form)
 
     def load(self, form):
-        module = sys.modules["exported"] = types.ModuleType("exported")
+        module = types.ModuleType("exported")
         exec(compile(self.export(form), form, "exec"), module.__dict__)  # noqa: S102
         return module
 
@@ -253,9 +253,11 @@ def test_exports_are_simplified(bench):
 
 
 @pytest.mark.parametrize("expression", ["weber", "weber * n_j", NEAREST])
-def test_subclass_is_an_artlib_estimator(bench, expression):
+def test_subclass_is_an_artlib_estimator(bench, expression, monkeypatch):
     bench.edit(expression=expression)
-    art = bench.load("artlib").DiscoveredART()
+    module = bench.load("artlib")
+    monkeypatch.setitem(sys.modules, module.__name__, module)  # for pickle
+    art = module.DiscoveredART()
     assert isinstance(art, artlib.FuzzyART)
     assert art.get_params() == {"rho": 0.5, "alpha": 0.1, "beta": 0.5}
     raw = bench.train.drop(columns="class").to_numpy()
