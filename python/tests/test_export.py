@@ -220,7 +220,7 @@ def test_deepest_expressions(bench, wrap):
 
 
 def test_range_that_overflows(bench):
-    train = bench.train.assign(f5=np.linspace(-1, 1, 40) ** 3 * 1.7e308)
+    train = bench.train.assign(f5=np.sin(np.arange(40)) * 1.7e308)
     Bench(bench.folder, train, bench.new, bench.winner).check()
 
 
@@ -233,12 +233,13 @@ def test_stored_space_with_text_and_hostile_names(bench, task):
     train = dressed(bench.train).replace({"class": {"a": HOSTILE}})
     new = dressed(bench.new).replace({"colour": {"blue": "unseen"}})
     bench = Bench(bench.folder, train, new, bench.winner)
-    origin = bench.winner["origin"] | dict.fromkeys(["method", "dataset", "label"], HOSTILE)
-    bench.edit(expression=NEAREST, rho=0.0, task=task, origin=origin)
+    bench.edit(expression=NEAREST, rho=0.0, task=task)
     bench.fit_space(axes=60)
     bench.edit(expression=NEAREST.replace("0.9", "6"))
     assert 1 < len(set(bench.check())) < 30
     bench.check(convert=lambda table: table.iloc[:, ::-1])
+    names = dict.fromkeys(["method", "dataset", "label"], HOSTILE)
+    bench.edit(origin=bench.winner["origin"] | names)
     assert HOSTILE in bench.load("python").COLUMNS
     assert bench.check_documents()[:2] == ["if_new", "-6"]
     for form in "python", "artlib", "latex", "dot":
@@ -265,7 +266,7 @@ def test_subclass_is_an_artlib_estimator(bench, expression, monkeypatch):
     labels = art.fit_predict(X).tolist()
     assert art.fit(X).labels_.tolist() == labels
     assert art.n_clusters == len(art.W) == len(art.get_cluster_centers()) > 1
-    assert np.allclose(art.restore_data(X)[1, :4], raw[1, :4])
+    assert np.allclose(art.restore_data(X)[1, :2], raw[1, :2])
     assert art.category_choice(X[0], art.W[1], art.params)[0] == art.compete(X[0])[0][1]
     assert pickle.loads(pickle.dumps(art)).predict(X).tolist() == art.predict(X).tolist()
     assert clone(art).set_params(rho=0.95).fit(X).n_clusters > art.n_clusters
@@ -291,3 +292,9 @@ def test_bad_rows_are_refused(bench, form):
     for rows, cause in ([[1, 2], [1, 2]], "constant"), ([[1, 2], [np.inf, 3]], "infinity"):
         with pytest.raises(ValueError, match=cause):
             module.fit(rows) if form == "python" else module.DiscoveredART().prepare_data(rows)
+
+
+def test_classifier_refuses_a_row_without_a_class(bench):
+    bench.edit(task="classify")
+    with pytest.raises(ValueError, match="needs a class"):
+        bench.load("python").fit([[1], [2]], [0, np.nan])

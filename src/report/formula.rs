@@ -46,7 +46,9 @@ fn patterns(node: Node) -> (usize, &'static str, &'static str) {
         Node::IfNew => (
             22,
             r"\begin{cases} #1 & \text{if $j$ is uncommitted} \\ #2 & \text{otherwise} \end{cases}",
-            "<span class=cases><span>#1</span><small>if <i>j</i> is uncommitted</small>\
+            "<span class=cases><svg viewBox='0 0 2 20' preserveAspectRatio=none>\
+             <path d='M2 0Q1 0 1 2V8Q1 10 0 10Q1 10 1 12V18Q1 20 2 20'/></svg>\
+             <span>#1</span><small>if <i>j</i> is uncommitted</small>\
              <span>#2</span><small>otherwise</small></span>",
         ),
     }

@@ -26,9 +26,9 @@ impl Axis {
     /// Covers the positive `values`, with ticks on powers of ten.
     pub fn log(title: &str, values: impl IntoIterator<Item = f64>) -> Self {
         let [low, high] = range(values.into_iter().map(libm::log10));
-        let (first, last) = (low.floor(), high.ceil().max(low.floor() + 1.0));
+        let (first, last) = (low.floor(), high.max(low.floor() + 1.0));
         let every = ((last - first) / MOST_STEPS).ceil() as usize;
-        let ticks = (first as i32..=last as i32).step_by(every).map(|power| {
+        let ticks = (first as i32..=(last + 1e-9).floor() as i32).step_by(every).map(|power| {
             let value = libm::exp10(power.into());
             (value, if (0..7).contains(&power) { grouped(value as usize) } else { rounded(value) })
         });
@@ -116,7 +116,7 @@ mod tests {
         assert_eq!(labels(Axis::linear("", [-0.12, 0.3])), "−0.2 −0.1 0.0 0.1 0.2 0.3");
         assert_eq!(labels(Axis::linear("", [1.0, f64::NAN])), "0.90 0.95 1.00 1.05 1.10");
         assert_eq!(labels(Axis::counting("", [0.0, 2.0])), "0 1 2");
-        assert_eq!(labels(Axis::log("", [1.0, 8000.0])), "1 10 100 1,000 10,000");
+        assert_eq!(labels(Axis::log("", [1.0, 20_000.0])), "1 10 100 1,000 10,000");
         assert_eq!(labels(Axis::between("", 0.0, 13.0)), "0 5 10");
     }
 }

@@ -131,8 +131,10 @@ impl Chart {
     }
 
     fn rectangle(&self, x: [f64; 2], y: [f64; 2], fill: Option<&str>) -> Markup {
-        let ([left, right], [low, high]) =
-            (x.map(|x| self.x.percent(x)), y.map(|y| self.y.percent(y)));
+        // Edges are rounded before sizes are taken, or neighbours would show seams.
+        let edge = |place: f64| (place * 100.0).round() / 100.0;
+        let [left, right] = x.map(|x| edge(self.x.percent(x)));
+        let [low, high] = y.map(|y| edge(self.y.percent(y)));
         html! {
             rect x=(percent(left)) y=(percent(100.0 - high)) width=(percent(right - left))
                 height=(percent(high - low)) color=[fill] {}

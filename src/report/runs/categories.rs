@@ -49,13 +49,15 @@ pub fn describe(
         Err(Stopped::Halted) => return Err(Error::Interrupted),
         Err(Stopped::TooManyCategories) => {
             return Ok(
-                html! { p { "The winner opens more categories than there are rows, so there is nothing to draw." } },
+                html! { p { "It opens more categories than there are rows: too many to draw." } },
             );
         }
     };
     let names = &table.label.as_ref().expect("a run has classes").classes;
     let classes = Groups::of(&sample.classes, |class| shortened(&names[class]));
     let categories = Groups::of(&trained.labels, |category| category.to_string());
+    let crossing = Crossing::of(&categories, &classes);
+    let class_inks: Vec<_> = (0..classes.shown()).map(Ink::series).collect();
     let dots: Vec<usize> = (0..rows.min(MOST_DOTS)).collect();
     let plane = principal_components(sample.rows().points.select(&dots));
     let task = function.params.task;
@@ -64,21 +66,27 @@ pub fn describe(
         p {
             "One network, trained in a random order on "
             @if rows < all_rows { "a sample of " (grouped(rows)) " of the " } @else { "all " }
-            (grouped(all_rows)) " labelled rows, puts them in " (super::counted(categories.all, "category", "categories"))
+            (grouped(all_rows)) " labelled rows, puts them in "
+            (super::counted(categories.all, "category", "categories"))
             ". Its " (task.measure()) " on those rows is " (super::fixed(score))
             ", which is not a held-out score."
         }
         (columns(html! {
-            (figure("Rows by category", scatter(&plane, &categories), html! {
+            (figure("Rows by category", scatter(&plane, &categories, &crossing.category_inks()), html! {
                 "The first two principal components of "
-                (if sample.points.is_some() { "the function’s own coordinates" } else { "the scaled features" })
+                @if sample.points.is_some() { "the function’s own coordinates" }
+                @else { "the scaled features" }
                 @if dots.len() < rows { ", for " (grouped(dots.len())) " random rows" } "."
             }))
-            (figure("Rows by class", scatter(&plane, &classes), "The same places, with the table’s own classes."))
+            (figure(
+                "Rows by class",
+                scatter(&plane, &classes, &class_inks),
+                "The same places. A class has the colour of its largest category.",
+            ))
         }))
         (figure(
             "Categories against classes",
-            crossing(&categories, &classes),
+            crossing.table(),
             "Rows in each category and class. A stronger shade is a larger share of the class.",
         ))
     })
@@ -108,57 +116,90 @@ impl Groups {
         let place = |&code: &u32| shown.binary_search(&(code as usize)).unwrap_or(MOST_GROUPS);
         Self { names, places: codes.iter().map(place).collect(), all }
     }
+
+    fn shown(&self) -> usize {
+        self.all.min(MOST_GROUPS)
+    }
 }
 
 fn shortened(name: &str) -> String {
     if name.chars().count() > 40 { format!("{name:.39}…") } else { name.into() }
 }
 
-fn scatter([first, second]: &[Component; 2], groups: &Groups) -> Chart {
+/// `inks` has one for each group that is not pooled.
+fn scatter([first, second]: &[Component; 2], groups: &Groups, inks: &[Ink]) -> Chart {
     let axis = |number, Component { places, share }: &Component| {
         let title = format!("Component {number} ({:.0}% of the variance)", 100.0 * share);
         Axis::snug(&title, places.iter().copied())
     };
     let mut chart = Chart::new(axis(1, first), axis(2, second));
     // The pooled rest goes first, so that it hides nothing.
-    for (group, name) in groups
-        .names
-        .iter()
-        .enumerate()
-        .cycle()
-        .skip(groups.all.min(MOST_GROUPS))
-        .take(groups.names.len())
-    {
+    let rest = (groups.all > MOST_GROUPS).then_some((MOST_GROUPS, Ink::GREY));
+    for (group, ink) in rest.into_iter().chain((0..groups.shown()).zip(inks.iter().copied())) {
         let rows = (0..first.places.len()).filter(|&row| groups.places[row] == group);
-        let ink = if group == MOST_GROUPS { Ink::GREY } else { Ink::series(group) };
-        chart.dots(name, ink, rows.map(|row| (first.places[row], second.places[row])));
+        chart.dots(
+            &groups.names[group],
+            ink,
+            rows.map(|row| (first.places[row], second.places[row])),
+        );
     }
     chart
 }
 
-fn crossing(categories: &Groups, classes: &Groups) -> Markup {
-    let mut counts = vec![vec![0; classes.names.len()]; categories.names.len()];
-    let mut totals = vec![0; classes.names.len()];
-    for (&category, &class) in categories.places.iter().zip(&classes.places) {
-        counts[category][class] += 1;
-        totals[class] += 1;
-    }
-    let mut rows: Vec<_> = categories.names.iter().zip(counts).collect();
-    // Grouped by their commonest class, a good clustering shows as a diagonal.
-    rows[..categories.all.min(MOST_GROUPS)].sort_by_key(|(_, counts)| {
-        let (most, class) =
-            counts.iter().map(|&count| Reverse(count)).zip(0..).min().expect("a class");
-        (class, most)
-    });
-    let cell = |(&count, &total): (&usize, &usize)| {
-        html! {
-            span.count.none[count == 0] style={ "--share:" (55 * count / total) "%" } { (grouped(count)) }
+/// The rows of each category in each class.
+struct Crossing<'a> {
+    categories: &'a Groups,
+    classes: &'a Groups,
+    counts: Vec<Vec<usize>>,
+}
+
+impl<'a> Crossing<'a> {
+    fn of(categories: &'a Groups, classes: &'a Groups) -> Self {
+        let mut counts = vec![vec![0; classes.names.len()]; categories.names.len()];
+        for (&category, &class) in categories.places.iter().zip(&classes.places) {
+            counts[category][class] += 1;
         }
-    };
-    let rows = rows.iter().map(|(name, counts)| {
-        [html! { (name) }].into_iter().chain(counts.iter().zip(&totals).map(cell)).collect()
-    });
-    let headings: Vec<_> =
-        ["Category"].into_iter().chain(classes.names.iter().map(String::as_str)).collect();
-    html! { div.crossing { (table(&headings, rows)) } }
+        Self { categories, classes, counts }
+    }
+
+    /// Each category that is not pooled, after its commonest class. They are sorted by that class,
+    /// the largest first, so that a good clustering shows as a diagonal.
+    fn by_class(&self) -> Vec<(usize, usize)> {
+        let commonest = |category: usize| {
+            let counts = self.counts[category].iter().map(|&count| Reverse(count));
+            (counts.zip(0..).min().expect("there is a class").1, category)
+        };
+        let mut pairs: Vec<_> = (0..self.categories.shown()).map(commonest).collect();
+        pairs.sort_by_key(|&(class, category)| (class, Reverse(self.counts[category][class])));
+        pairs
+    }
+
+    /// A class's largest category looks like the class, and the others like no class.
+    fn category_inks(&self) -> Vec<Ink> {
+        let mut inks = vec![Ink::GREY; self.categories.shown()];
+        let (mut previous, mut spare) = (None, self.classes.shown()..);
+        for (class, category) in self.by_class() {
+            let is_first = previous.replace(class) != Some(class) && class < MOST_GROUPS;
+            inks[category] =
+                Ink::series(if is_first { class } else { spare.next().expect("endless") });
+        }
+        inks
+    }
+
+    fn table(&self) -> Markup {
+        let cell = |(class, &count): (usize, &usize)| {
+            let total: usize = self.counts.iter().map(|counts| counts[class]).sum();
+            let shade = format!("--share:{}%", 55 * count / total);
+            html! { span.count.none[count == 0] style=(shade) { (grouped(count)) } }
+        };
+        let row = |category: usize| {
+            let cells = self.counts[category].iter().enumerate().map(cell);
+            [html! { (self.categories.names[category]) }].into_iter().chain(cells).collect()
+        };
+        let order = self.by_class().into_iter().map(|(_, category)| category);
+        let rows = order.chain(MOST_GROUPS..self.counts.len()).map(row);
+        let classes = self.classes.names.iter().map(String::as_str);
+        let headings: Vec<_> = ["Category"].into_iter().chain(classes).collect();
+        html! { div.crossing { (table(&headings, rows)) } }
+    }
 }

@@ -38,23 +38,26 @@ pub fn formula(Winner { function, simplified, .. }: &Winner) -> Markup {
 /// `features` counts the scaled features of the winner's table.
 pub fn describe(winner: &Winner, features: usize) -> Markup {
     let Winner { function, simplified, nodes, .. } = winner;
+    let key = Formula::Html.key(simplified, function);
     html! {
         (formula(winner))
-        p.note {
-            @for sentence in Formula::Html.key(simplified, function) { (PreEscaped(sentence)) " " }
-        }
-        p {
-            @if simplified.size() < *nodes {
-                "Its " (grouped(*nodes)) " nodes simplify to these "
-                (grouped(simplified.size())) ", with the same activations. "
+        div.beside {
+            div {
+                p.note { @for sentence in key { (PreEscaped(sentence)) " " } }
+                p {
+                    @if simplified.size() < *nodes {
+                        "Its " (grouped(*nodes)) " nodes simplify to these "
+                        (grouped(simplified.size())) ", with the same activations. "
+                    }
+                    "As text, with every digit:"
+                }
+                pre { (simplified.to_string()) }
             }
-            "As text, with every digit:"
-        }
-        pre { (simplified.to_string()) }
-        @if let Some(tree) = tree::draw(simplified) {
-            (figure("As a tree", tree, "Arguments run from left to right. Each norm is drawn as one leaf."))
-        } @else {
-            p.note { "The tree is too large for this page; " code { "export --format dot" } " gives it whole." }
+            @if let Some(tree) = tree::draw(simplified) {
+                (figure("As a tree", tree, "A norm is drawn as one leaf."))
+            } @else {
+                p.note { "The tree is too large to draw here; " code { "export --format dot" } " has it." }
+            }
         }
         @if let Some(maps) = map::beside_stock(simplified, &function.params, features) { (maps) }
     }

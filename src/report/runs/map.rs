@@ -1,11 +1,12 @@
 //! What a function does with the only two numbers that the paper's grammar can see.
 
-use maud::{Markup, html};
+use maud::{Markup, Render, html};
 
 use crate::art::{Params, Rules};
 use crate::expr::{Expr, Node, fold};
 use crate::report::chart::{Axis, Chart};
 use crate::report::page::{columns, figure};
+use crate::table::snap;
 
 const CELLS: usize = 30;
 /// Levels of the viridis scale, from low to high.
@@ -21,17 +22,21 @@ pub fn beside_stock(expression: &Expr, params: &Params, features: usize) -> Opti
     if expression.nodes().iter().any(sees_more) {
         return None;
     }
-    let map = |expression| Map { expression, params, d: features as f64 }.chart();
-    let stock = Expr::weber();
+    let map = |expression| Map { expression, params, d: features as f64 }.chart().render();
+    let [ours, stock] = [expression, &Expr::weber()].map(map);
+    let swatch = |colour| html! { b style={ "background:" (colour) } {} };
     Some(html! {
         div.together {
             (columns(html! {
-                (figure("Activation of the winner", map(expression), ""))
-                (figure("Activation of the stock function", map(&stock), ""))
+                (figure("Activation of the winner", &ours, ""))
+                (figure("Activation of the stock function", &stock, ""))
             }))
             p.note.scale {
-                span { "lowest " @for shade in SHADES { b style={ "background:" (shade) } {} } " highest" }
-                span { b style={ "background:" (LOSES) } {} " loses to a new category" }
+                span { "lowest " @for shade in SHADES { (swatch(shade)) } " highest" }
+                span { (swatch(LOSES)) " loses to a new category" }
+            }
+            @if ours.0 == stock.0 {
+                p { "The maps are the same: here, the function ranks much as the stock one does." }
             }
             p.note {
                 "Each cell is a category that passes vigilance, at the winner’s ρ and α. Only the \
@@ -57,10 +62,12 @@ impl Map<'_> {
         let span = |cell: usize, high: f64| {
             [cell, cell + 1].map(|edge| low + (high - low) * edge as f64 / CELLS as f64)
         };
+        // On the network's grid, where norms are exact and rounding cannot pass for rank.
+        let centre = |[low, high]: [f64; 2]| snap(low.midpoint(high));
         let mut cells = Vec::new();
         for (column, row) in (0..CELLS * CELLS).map(|cell| (cell / CELLS, cell % CELLS)) {
             let (x, y) = (span(column, most), span(row, d));
-            let (norm, overlap) = (x[0].midpoint(x[1]), y[0].midpoint(y[1]));
+            let (norm, overlap) = (centre(x), centre(y));
             if (norm - d..=norm).contains(&overlap) {
                 cells.push((x, y, self.activation(overlap, norm, false)));
             }

@@ -25,7 +25,8 @@ const MOST_RUNS: usize = 26;
 /// Runs whose scores measure the same thing.
 pub struct Report {
     runs: Vec<Summary>,
-    comparisons: Vec<Comparison>,
+    /// The tests of one run against another.
+    pairs: Vec<Comparison>,
 }
 
 /// A run as the page refers to it.
@@ -53,7 +54,9 @@ impl Report {
             }
         }
         let tested: Vec<_> = runs.iter().filter(|run| run.is_testable()).cloned().collect();
-        Ok(Self { comparisons: compare(&tested)?, runs })
+        let mut pairs = compare(&tested)?;
+        pairs.truncate(pairs.len() - tested.len());
+        Ok(Self { runs, pairs })
     }
 
     /// The whole page. `table` is the one that the runs were made on.
@@ -68,7 +71,7 @@ impl Report {
         let heading =
             if entries.len() > 1 { format!("{noun} of run {}", lead.name) } else { noun.into() };
         let body = html! {
-            (verdict::describe(lead, &entries, &self.comparisons))
+            (verdict::describe(lead, &entries, &self.pairs))
             p.note {
                 (counted(table.labelled_rows().len(), "labelled row", "labelled rows")) ", "
                 (counted(sample.features(), "feature", "features")) ", and "
@@ -77,7 +80,7 @@ impl Report {
             (section(&heading, function::describe(winner, sample.features())))
             @if let Some(charts) = search::describe(&entries) { (section("The search", charts)) }
             @if lead.summary.score.is_some() {
-                (section("Scores", scores::describe(lead, &entries, &self.comparisons)))
+                (section("Scores", scores::describe(lead, &entries, &self.pairs)))
             }
             (section("Categories", categories))
             @if entries.len() > 1 {

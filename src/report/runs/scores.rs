@@ -11,7 +11,7 @@ use crate::stats::{Spread, mean};
 /// Of each run; the means are of all trials.
 const MOST_DOTS: usize = 200;
 
-pub fn describe(lead: &Entry, entries: &[Entry], comparisons: &[Comparison]) -> Markup {
+pub fn describe(lead: &Entry, entries: &[Entry], pairs: &[Comparison]) -> Markup {
     html! {
         (columns(html! {
             (figure("Each trial’s score", trials(lead, entries), html! {
@@ -24,7 +24,7 @@ pub fn describe(lead: &Entry, entries: &[Entry], comparisons: &[Comparison]) -> 
                  above comes from all rows."
             }))
         }))
-        (figure("Tests", tests(entries, comparisons), html! {
+        (figure("Tests", tests(entries, pairs), html! {
             "Two-sided, at 0.05. The verdict uses the corrected paired test (Nadeau and Bengio) where \
              both sides are held out on the same folds, else Welch’s. Each run meets its better baseline."
             @if entries.len() > 1 { " Holm’s correction runs over the pairs of runs." }
@@ -59,8 +59,9 @@ fn trials(lead: &Entry, entries: &[Entry]) -> Chart {
 
 fn means(entries: &[Entry]) -> Markup {
     let shown = |spread: Option<Spread>| {
-        spread
-            .map_or("–".into(), |Spread { mean, sd }| format!("{} ± {}", fixed(mean), fixed(sd)))
+        spread.map_or("–".into(), |Spread { mean, sd }| {
+            format!("{} ±\u{a0}{}", fixed(mean), fixed(sd))
+        })
     };
     let row = |Entry { summary, name, .. }: &Entry| {
         let (stock, tuned) = summary.baselines.map_or((None, None), |b| (Some(b.stock), b.tuned));
@@ -69,15 +70,15 @@ fn means(entries: &[Entry]) -> Markup {
     table(&["Run", "Score", "Stock", "Tuned"], entries.iter().map(row))
 }
 
-fn tests(entries: &[Entry], comparisons: &[Comparison]) -> Markup {
+fn tests(entries: &[Entry], pairs: &[Comparison]) -> Markup {
     let tag = |run: &str| {
         entries.iter().find(|entry| entry.summary.run == run).map_or(run.into(), |e| e.tag.clone())
     };
-    let p = |p: f64| if p < 0.001 { "< 0.001".into() } else { fixed(p) };
-    let row = |test: &Comparison| {
+    let p = |p: f64| if p < 0.001 { "<\u{a0}0.001".into() } else { fixed(p) };
+    let row = |test: &Comparison, other: &str| {
         let [low, high] = test.interval.map(signed);
         vec![
-            format!("{}\u{a0}against\u{a0}{}", tag(&test.a), tag(&test.b)),
+            format!("{} against {other}", tag(&test.a)),
             test.verdict.to_string(),
             signed(test.difference),
             format!("{low} to {high}"),
@@ -88,5 +89,7 @@ fn tests(entries: &[Entry], comparisons: &[Comparison]) -> Markup {
     };
     let headings =
         ["Test", "Verdict", "Difference", "95% interval", "Final p", "Paired p", "Welch p"];
-    table(&headings, comparisons.iter().map(row))
+    let baselines = entries.iter().filter_map(|entry| entry.summary.against_baseline());
+    let rows = pairs.iter().map(|test| row(test, &tag(&test.b)));
+    table(&headings, rows.chain(baselines.map(|test| row(&test, &test.b))))
 }

@@ -26,7 +26,7 @@ pub fn draw(expression: &Expr) -> Option<Markup> {
     let left = root.contour.iter().fold(0.0, |left, edges| edges[0].min(left)) - 1.0;
     let width = root.contour.iter().fold(0.0, |right, edges| edges[1].max(right)) + 1.0 - left;
     let height = (root.contour.len() - 1) as f64 * LEVEL + HEIGHT + 2.0;
-    let style = format!("max-width:{width:.0}px;--least:{:.0}px", width * LEAST_SCALE);
+    let style = format!("width:{width:.0}px;--least:{:.0}px", width * LEAST_SCALE);
     (root.boxes <= MOST_BOXES).then(|| {
         html! {
             div.scrolls {

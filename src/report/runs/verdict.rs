@@ -8,7 +8,7 @@ use crate::experiment::Protocol;
 use crate::report::page;
 use crate::run::{Comparison, Verdict};
 
-pub fn describe(lead: &Entry, entries: &[Entry], comparisons: &[Comparison]) -> Markup {
+pub fn describe(lead: &Entry, entries: &[Entry], pairs: &[Comparison]) -> Markup {
     let summary = lead.summary;
     let finale = &summary.finale;
     let scale = match summary.task {
@@ -17,8 +17,10 @@ pub fn describe(lead: &Entry, entries: &[Entry], comparisons: &[Comparison]) -> 
         }
         Task::Classify => "Accuracy is the share of rows that get the right class.",
     };
+    let conclusion = summary.conclusion();
+    let (words, figures) = conclusion.split_at(conclusion.find(" (").unwrap_or(conclusion.len()));
     page::verdict(html! {
-        p { strong { (summary.conclusion()) } }
+        p { strong { (words) } (figures.replace('-', "−")) }
         p {
             @if let Some((score, baselines)) = summary.score.zip(summary.baselines) {
                 @if entries.len() > 1 { "That is run " (lead.name) ", which has the highest mean. " }
@@ -32,14 +34,14 @@ pub fn describe(lead: &Entry, entries: &[Entry], comparisons: &[Comparison]) -> 
             } @else {
                 @if entries.len() > 1 { "Run " (lead.name) " has the highest fitness. " }
                 "Its " (summary.task.measure()) " on the rows that it trained on is "
-                (fixed(finale.winner.train)) ", which is likely too high for others. Run it without "
-                code { "--folds 0" } " for a score. "
+                (fixed(finale.winner.train)) "; expect less on new ones. For a score, leave out "
+                code { "--folds 0" } ". "
             }
-            "On the whole table it makes about "
+            "On the whole table the function below makes about "
             (counted(finale.categories.round() as usize, "category", "categories"))
             " for " (finale.classes) " classes."
         }
-        @let rivals = rivals(lead, entries, comparisons);
+        @let rivals = rivals(lead, entries, pairs);
         @if !rivals.is_empty() { p { (rivals) } }
         @if summary.protocol == Protocol::Published && summary.score.is_some() {
             p {
@@ -52,21 +54,23 @@ pub fn describe(lead: &Entry, entries: &[Entry], comparisons: &[Comparison]) -> 
 }
 
 /// How the leading run fares against the others that could be tested.
-fn rivals(lead: &Entry, entries: &[Entry], comparisons: &[Comparison]) -> String {
+fn rivals(lead: &Entry, entries: &[Entry], pairs: &[Comparison]) -> String {
     let is_clear = |rival: &Entry| {
         let (ours, theirs) = (&lead.summary.run, &rival.summary.run);
         let pair =
             |test: &&Comparison| [(ours, theirs), (theirs, ours)].contains(&(&test.a, &test.b));
-        comparisons.iter().find(pair).map(|test| test.verdict != Verdict::Unclear)
+        pairs.iter().find(pair).map(|test| test.verdict != Verdict::Unclear)
     };
     let sentence = |(clear, opening)| {
         let names = entries.iter().filter(|rival| is_clear(rival) == Some(clear));
         let names: Vec<_> = names.map(|rival| rival.name.as_str()).collect();
         Some(match names.split_last()? {
-            (only, []) => format!("{opening} {only}."),
-            (last, others) => format!("{opening} {} and {last}.", others.join(", ")),
+            (only, []) => format!("Run {} {opening} {only}.", lead.tag),
+            (last, others) => {
+                format!("Run {} {opening} {} and {last}.", lead.tag, others.join(", "))
+            }
         })
     };
-    let kinds = [(true, "It scores better than"), (false, "It shows no clear difference from")];
+    let kinds = [(true, "scores better than"), (false, "shows no clear difference from")];
     kinds.into_iter().filter_map(sentence).collect::<Vec<_>>().join(" ")
 }
