@@ -20,7 +20,7 @@ from sklearn.base import clone
 
 ROOT = Path(__file__).parents[2]
 BINARY = Path(os.environ.get("CCF_SEARCH", ROOT / "target/debug/ccf-search")).resolve()
-SEARCHES = ["nmcs", "gp"]
+SEARCHES = ["nmcs", "gp", "discover"]
 POLICIES = [("standard", "cluster"), ("published", "cluster"), ("standard", "classify")]
 NEAREST = "if_new(-0.9, 0 - sqdist(x, c_j) * n_j / (n_j + 1))"
 HOSTILE = 'a"b\'<i>&amp;\\N\\input{x}%$\n#: end\n"""\x1b\u202e é中😀\\'

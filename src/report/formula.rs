@@ -38,9 +38,11 @@ fn patterns(node: Node) -> (usize, &'static str, &'static str) {
         Node::AbsoluteDistance => {
             (6, r"\lVert #1 - #2 \rVert_1", "‖#1&nbsp;−&nbsp;#2‖<sub>1</sub>")
         }
-        Node::Sqrt => {
-            (4, r"\sqrt{\left| #1 \right|}", "√<span class=radicand><span>#1</span></span>")
-        }
+        Node::Sqrt => (
+            4,
+            r"\sqrt{\left| #1 \right|}",
+            "√<span class=radicand><span class=absolute>#1</span></span>",
+        ),
         Node::Min => (7, r"\min\left(#1, #2\right)", "min<span class=bracketed>#1, #2</span>"),
         Node::Max => (7, r"\max\left(#1, #2\right)", "max<span class=bracketed>#1, #2</span>"),
         Node::IfNew => (
@@ -114,12 +116,19 @@ impl Formula {
     }
 }
 
+fn is_never_negative(node: Node) -> bool {
+    use Node::*;
+    matches!(node, Alpha | Count | Norm | SquaredDistance | AbsoluteDistance | Sqrt)
+}
+
 fn needs_brackets(node: Node, position: usize, argument: Node) -> bool {
     match (node, argument) {
-        (Node::And | Node::Or, _) => true,
+        (Node::And | Node::Or, Node::And | Node::Or) => true,
         (Node::Add | Node::Sub | Node::Mul, Node::IfNew) => true,
-        (Node::Add | Node::Sub | Node::Mul, Node::Number(_)) => position > 0,
-        (Node::Div, _) => false,
+        (Node::Add | Node::Sub | Node::Mul, Node::Number(value)) => {
+            position > 0 && value.is_sign_negative()
+        }
+        (Node::Div, _) | (_, Node::Div) => false,
         _ => node.brackets(position, argument),
     }
 }
@@ -128,13 +137,18 @@ impl Notation for Formula {
     fn write(&self, node: Node, arguments: &[Piece]) -> Piece {
         if let Node::Number(value) = node {
             let text = self.number(value);
-            let loose = value.is_sign_negative().then_some(node);
-            return Piece { width: text.chars().count(), text, loose, ..Piece::default() };
+            let root = Some(node);
+            return Piece { width: text.chars().count(), text, root, ..Piece::default() };
         }
-        let (mut width, latex, html) = patterns(node);
+        let (mut width, latex, html) = match arguments {
+            [argument] if node == Node::Sqrt && argument.root.is_some_and(is_never_negative) => {
+                (2, r"\sqrt{#1}", "√<span class=radicand>#1</span>")
+            }
+            _ => patterns(node),
+        };
         let mut texts = Vec::new();
-        for (position, Piece { text, loose, stacked, .. }) in arguments.iter().enumerate() {
-            let pattern = match loose.is_some_and(|inner| needs_brackets(node, position, inner)) {
+        for (position, Piece { text, root, stacked, .. }) in arguments.iter().enumerate() {
+            let pattern = match root.is_some_and(|inner| needs_brackets(node, position, inner)) {
                 false => "#1",
                 true if *stacked == 0 => "(#1)",
                 true => self.pick(r"\left(#1\right)", "<span class=bracketed>#1</span>"),
@@ -148,13 +162,11 @@ impl Notation for Formula {
             Node::Div | Node::IfNew => (widths.max().unwrap_or(0), 1 + stacks.sum::<usize>()),
             _ => (widths.sum(), stacks.max().unwrap_or(0)),
         };
-        let is_loose =
-            matches!(node, Node::Add | Node::Sub | Node::Mul | Node::And | Node::Or | Node::IfNew);
         Piece {
             text: fill(self.pick(latex, html), &texts),
             width: width + inner_width,
             stacked,
-            loose: is_loose.then_some(node),
+            root: Some(node),
             has_norm: false,
         }
     }

@@ -12,8 +12,8 @@ pub struct Piece {
     pub width: usize,
     /// The lines that it is stacked on, beyond the first.
     pub stacked: usize,
-    /// Its outermost symbol, where that may need brackets round it.
-    pub loose: Option<Node>,
+    /// Its outermost symbol, which decides on brackets; `None` for what never needs them.
+    pub root: Option<Node>,
     pub has_norm: bool,
 }
 

@@ -41,8 +41,9 @@ fn several_runs_get_every_part_and_the_figures_of_compare() {
     sandbox.run(&format!("score {flags} --ccf alpha --out c"));
     sandbox.run(&format!("score --dataset wine --folds 0 {QUICK} --ccf weber --out d"));
     let page = page(&sandbox, "a b c d");
+    let front = "The best short function of each size";
     assert_eq!(
-        figures(&page),
+        figures(&page).into_iter().filter(|&title| title != front).collect::<Vec<_>>(),
         [
             "As a tree",
             "Activation of the winner",
@@ -83,6 +84,23 @@ fn a_page_claims_no_more_than_its_run_measured() {
     let classifier = report("c", "score --ccf 'weber * n_j' --folds 2 --task classify");
     assert!(verdict(&classifier).contains("held-out accuracy") && !classifier.contains("ARI"));
     assert!(!classifier.contains("Activation of") && !classifier.contains("The search"));
+}
+
+#[test]
+fn the_front_lists_the_sizes_that_export_takes() {
+    let sandbox = Sandbox::new();
+    let flags = format!("--dataset iris --budget 400 --max-nodes 25 --folds 0 {QUICK}");
+    let run = sandbox.json(&format!("gp {flags} --out run"));
+    let page = page(&sandbox, "run");
+    let (_, front) = page.split_once("class=\"front\"").unwrap();
+    let (front, _) = front.split_once("</table>").unwrap();
+    let rows: Vec<_> = front.split("<th scope=\"row\">").skip(1).collect();
+    assert_eq!(rows.len(), run["front"].as_array().unwrap().len());
+    for row in rows {
+        let (size, _) = row.split_once('<').unwrap();
+        let function = sandbox.json(&format!("export run --size {size}"));
+        assert!(row.contains(&format!(">{}</code>", function["simplified"].as_str().unwrap())));
+    }
 }
 
 #[test]

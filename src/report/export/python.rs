@@ -110,12 +110,12 @@ impl Notation for Python {
             Node::SquaredDistance | Node::AbsoluteDistance => format!("{node}(#1, #2)"),
             _ => node.to_string(),
         };
-        let texts = arguments.iter().enumerate().map(|(position, Piece { text, loose, .. })| {
-            let bracketed = is_infix && loose.is_some_and(|inner| node.brackets(position, inner));
+        let texts = arguments.iter().enumerate().map(|(position, Piece { text, root, .. })| {
+            let bracketed = is_infix && root.is_some_and(|inner| node.brackets(position, inner));
             if bracketed { format!("({text})") } else { text.clone() }
         });
         let text = fill(&pattern, &texts.collect::<Vec<_>>());
-        Piece { width: text.len(), text, loose: is_infix.then_some(node), ..Piece::default() }
+        Piece { width: text.len(), text, root: is_infix.then_some(node), ..Piece::default() }
     }
 
     fn fits(&self, piece: &Piece) -> bool {

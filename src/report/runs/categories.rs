@@ -166,7 +166,7 @@ impl<'a> Crossing<'a> {
     /// the largest first, so that a good clustering shows as a diagonal.
     fn by_class(&self) -> Vec<(usize, usize)> {
         let commonest = |category: usize| {
-            let counts = self.counts[category].iter().map(|&count| Reverse(count));
+            let counts = self.counts[category][..self.classes.shown()].iter().map(|&n| Reverse(n));
             (counts.zip(0..).min().expect("there is a class").1, category)
         };
         let mut pairs: Vec<_> = (0..self.categories.shown()).map(commonest).collect();
@@ -179,7 +179,8 @@ impl<'a> Crossing<'a> {
         let mut inks = vec![Ink::GREY; self.categories.shown()];
         let (mut previous, mut spare) = (None, self.classes.shown()..);
         for (class, category) in self.by_class() {
-            let is_first = previous.replace(class) != Some(class) && class < MOST_GROUPS;
+            let is_first =
+                previous.replace(class) != Some(class) && self.counts[category][class] > 0;
             inks[category] =
                 Ink::series(if is_first { class } else { spare.next().expect("endless") });
         }

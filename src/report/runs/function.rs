@@ -2,15 +2,18 @@
 
 use maud::{Markup, PreEscaped, html};
 
-use super::{map, tree};
+use super::{fixed, map, tree};
 use crate::art::Params;
-use crate::experiment::Winner;
+use crate::experiment::{Found, Winner};
 use crate::report::formula::Formula;
 use crate::report::outline::Outline;
-use crate::report::page::{figure, grouped, rounded};
+use crate::report::page::{figure, grouped, rounded, table};
+use crate::run::Summary;
 
 /// A longer formula would fill many pages.
 const MOST_PARTS: usize = 30;
+/// The most nodes in a function that can be read at a glance.
+const SHORT: usize = 25;
 
 /// The simplified formula with its parameters.
 pub fn formula(Winner { function, simplified, .. }: &Winner) -> Markup {
@@ -35,6 +38,30 @@ pub fn formula(Winner { function, simplified, .. }: &Winner) -> Markup {
     }
 }
 
+/// The functions that trade fitness for a shorter formula, if there are any.
+pub fn front(Summary { finale, task, .. }: &Summary) -> Option<Markup> {
+    let short = finale.front.iter().filter(|found| found.function.expression.size() <= SHORT);
+    let row = |Found { function, train }: &Found| {
+        let size = function.expression.size();
+        vec![
+            html! { (size) },
+            html! { (fixed(*train)) },
+            html! { code { (function.simplified()) } },
+        ]
+    };
+    let rows: Vec<_> = short.map(row).collect();
+    let fitness = format!("Training {}", task.measure());
+    (rows.len() > 1).then(|| {
+        figure(
+            "The best short function of each size",
+            html! { div.front { (table(&["Nodes", &fitness, "Simplified"], rows)) } },
+            html! {
+                "From the search that found the winner. " code { "export --size NODES" } " gives one with its own parameters."
+            },
+        )
+    })
+}
+
 /// `features` counts the scaled features of the winner's table.
 pub fn describe(winner: &Winner, features: usize) -> Markup {
     let Winner { function, simplified, nodes, .. } = winner;
@@ -54,7 +81,7 @@ pub fn describe(winner: &Winner, features: usize) -> Markup {
                 pre { (simplified.to_string()) }
             }
             @if let Some(tree) = tree::draw(simplified) {
-                (figure("As a tree", tree, "A norm is drawn as one leaf."))
+                (figure("As a tree", tree, "A norm or a distance is one leaf."))
             } @else {
                 p.note { "The tree is too large to draw here; " code { "export --format dot" } " has it." }
             }

@@ -78,7 +78,12 @@ impl Report {
                 (lead.summary.finale.classes) " classes in the column “" (lead.summary.label) "”."
             }
             (section(&heading, function::describe(winner, sample.features())))
-            @if let Some(charts) = search::describe(&entries) { (section("The search", charts)) }
+            @if let Some(charts) = search::describe(&entries) {
+                (section("The search", html! {
+                    (charts)
+                    @if let Some(front) = function::front(lead.summary) { (front) }
+                }))
+            }
             @if lead.summary.score.is_some() {
                 (section("Scores", scores::describe(lead, &entries, &self.pairs)))
             }
@@ -124,7 +129,10 @@ fn commands(entries: &[Entry]) -> Markup {
     html! {
         @for Entry { summary, name, .. } in entries {
             @let (made, budget) = summary.evaluations();
-            p { "Run " (name) " is kept in " code { (summary.run) } ". This command repeats it:" }
+            p {
+                @if entries.len() > 1 { "Run " (name) } @else { "The run" }
+                " is kept in " code { (summary.run) } ". This command repeats it:"
+            }
             pre { (summary.command) }
             @if made < budget {
                 p.note {
