@@ -11,19 +11,29 @@ use crate::{Error, Result, refuse};
 /// The `format_version` of runs, winners and models.
 pub const FORMAT_VERSION: u32 = 1;
 
-/// Replaces `path` with what `write` produces, or leaves it as it was.
+/// Whether `path` leads to a device or a pipe, such as `/dev/null`, which must not be replaced.
+pub fn is_stream(path: &Path) -> bool {
+    path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
+}
+
+/// Replaces the file that `path` leads to with what `write` produces, or leaves it as it was.
 pub fn write_whole(
     path: &Path,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<()> {
     let attempt = || {
+        if is_stream(path) {
+            let mut out = BufWriter::new(std::fs::File::create(path)?);
+            return write(&mut out).and_then(|()| out.flush());
+        }
+        let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
         let folder = path.parent().unwrap_or(Path::new("."));
         // `File::create_new` gives the user's usual permissions; a plain temporary file is private.
         let draft = tempfile::Builder::new().make_in(folder, |p| std::fs::File::create_new(p))?;
         let mut out = BufWriter::new(draft.as_file());
         write(&mut out)?;
         out.into_inner()?.sync_all()?;
-        draft.persist(path)?;
+        draft.persist(&path)?;
         Ok(())
     };
     attempt().map_err(Error::io(format!("cannot write {}", path.display())))

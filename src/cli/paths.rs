@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use ccf_search::{Error, Result, refuse};
+use ccf_search::{Error, Result, files, refuse};
 
 /// Refuses a file that could not be written, that is one of `inputs`, or that would replace a file
 /// in a folder among them.
@@ -12,16 +12,15 @@ pub fn check_output<'a>(out: &Path, inputs: impl IntoIterator<Item = &'a Path>) 
     if out.is_dir() || out.file_name().is_none() || out.to_string_lossy().ends_with('/') {
         refuse!("the output \"{shown}\" must name a file, not a folder");
     }
+    if files::is_stream(out) {
+        return Ok(());
+    }
     if let Ok(existing) = fs::canonicalize(out) {
         for input in inputs.into_iter().filter_map(|input| fs::canonicalize(input).ok()) {
             if existing.starts_with(input) {
                 refuse!("the output {shown} is also an input; name another file");
             }
         }
-    }
-    // A file is written by renaming a draft over it, which would destroy a device, a pipe or a link.
-    if out.symlink_metadata().is_ok_and(|existing| !existing.is_file()) {
-        refuse!("the output {shown} is a link, a device or a pipe; name an ordinary file");
     }
     let folder =
         out.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
