@@ -5,6 +5,7 @@
 
 mod coordinates;
 mod engine;
+mod isolation;
 mod kernel;
 mod network;
 mod order;
@@ -14,6 +15,7 @@ mod program;
 
 pub use coordinates::Coordinates;
 pub use engine::{Engine, Limits, Prediction, Rows, Stopped, Trained, simd_levels};
+pub use isolation::Isolation;
 pub use kernel::Transcript;
 pub use network::{Category, Network};
 pub use order::Order;

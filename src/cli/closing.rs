@@ -4,7 +4,7 @@ use std::path::Path;
 
 use ccf_search::Result;
 use ccf_search::art::{Params, Rules};
-use ccf_search::experiment::{Finale, Function, Method};
+use ccf_search::experiment::{Finale, Function, Method, WORST};
 use ccf_search::expr::Expr;
 use ccf_search::run::{Folder, RUNS, Summary};
 use ccf_search::stats::Spread;
@@ -15,6 +15,13 @@ pub fn show(summary: &Summary, context: &Context) -> Result<()> {
     let (made, budget) = summary.evaluations();
     if made < budget {
         print::note(format_args!("The searches ended after {made} of {budget} evaluations."));
+    }
+    let (used, labelled) = (summary.finale.training_rows, summary.labelled_rows);
+    if used < labelled {
+        print::note(format_args!(
+            "To end on time, the winner was searched for on {used} of {labelled} rows; a longer \
+             --time-limit uses more."
+        ));
     }
     if context.json {
         return print::json(summary);
@@ -81,13 +88,12 @@ fn show_figures(summary: &Summary) -> Result<()> {
         print::table(&[], rows.into_iter().filter_map(row))?;
     }
     let fitness = match finale.winner.train {
-        // The fitness of a function that is cut off for making more categories than there are rows.
-        ..=-1.0 => "at times more than there are rows".into(),
+        WORST => "at times more than there are rows".into(),
         train => format!("and a training {} of {train:.3}", summary.task.measure()),
     };
-    let Finale { categories, classes, .. } = finale;
+    let Finale { categories, classes, training_rows, .. } = finale;
     print::line(format_args!(
-        "On all rows: {categories:.1} categories for {classes} classes, {fitness}."
+        "On {training_rows} rows: {categories:.1} categories for {classes} classes, {fitness}."
     ))
 }
 

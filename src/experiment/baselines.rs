@@ -1,6 +1,5 @@
 //! The parameters of a trial's search and of its baselines.
 
-use super::tuning::params_at;
 use super::{Experiment, Fixed, Judge, Protocol, Sample, study, tune};
 use crate::Halt;
 use crate::art::Params;
@@ -30,8 +29,7 @@ impl<'a> Tuner<'a> {
         }
         let params = match tune(self.judge, &Expr::weber(), self.textbook, fixed, self.seed, halt) {
             Some(tuned) => tuned.params,
-            // No time for one evaluation: middling vigilance, and the textbook's α and β.
-            None => fixed.over(params_at([0.5, 0.0, 1.0], self.textbook)),
+            None => fixed.over(untuned(self.textbook)),
         };
         self.known.push((fixed, params));
         params
@@ -41,6 +39,11 @@ impl<'a> Tuner<'a> {
     pub fn stock(&mut self, fixed: Fixed, halt: &Halt) -> Params {
         self.complete(fixed.or(Fixed { rho: None, ..Fixed::all_of(&self.textbook) }), halt)
     }
+}
+
+/// Middling vigilance, for when there has been no time to tune.
+pub fn untuned(textbook: Params) -> Params {
+    Params { rho: 0.5, ..textbook }
 }
 
 impl Experiment {

@@ -6,6 +6,7 @@ mod fitness;
 mod folds;
 mod objective;
 mod outcome;
+mod pace;
 mod sample;
 mod scoring;
 mod searching;
@@ -18,7 +19,7 @@ mod winner;
 use std::sync::Mutex;
 
 pub use discover::Discover;
-pub use fitness::Judge;
+pub use fitness::{Judge, WORST};
 pub use folds::stratified;
 pub use objective::Objective;
 pub use outcome::{Baselines, Finale, Outcome, Trial};

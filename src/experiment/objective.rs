@@ -1,13 +1,13 @@
 //! A search's fitness function: fixed parameters, any expression, and no work done twice.
 
-use std::sync::{Mutex, RwLock};
+use std::sync::{Mutex, OnceLock, RwLock};
 
 use rustc_hash::FxHashMap;
 
 use super::fitness::WORST;
 use super::{Judge, Protocol};
 use crate::Halt;
-use crate::art::{Engine, Limits, Order, Params, Precedents, Stopped};
+use crate::art::{Engine, Isolation, Limits, Order, Params, Precedents, Stopped};
 use crate::expr::Expr;
 use crate::random::Seed;
 use crate::stats::{ari, mean};
@@ -29,6 +29,7 @@ pub struct Objective<'a> {
     programs: Mutex<FxHashMap<u128, f64>>,
     /// One for each of the judge's orders.
     precedents: Vec<RwLock<Precedents>>,
+    of_distinct_rows: OnceLock<f64>,
 }
 
 impl<'a> Objective<'a> {
@@ -36,7 +37,8 @@ impl<'a> Objective<'a> {
         let orders = judge.orders().len();
         let room = OWN_TRANSCRIPTS.min(ALL_TRANSCRIPTS / rayon::current_num_threads()) / orders;
         let precedents = (0..orders).map(|_| RwLock::new(Precedents::new(room))).collect();
-        Self { judge, params, protocol, halt, programs: Mutex::default(), precedents }
+        let (programs, of_distinct_rows) = Default::default();
+        Self { judge, params, protocol, halt, programs, precedents, of_distinct_rows }
     }
 
     /// `None` once halted. The published protocol draws one fresh order from `seed`.
@@ -54,7 +56,10 @@ impl<'a> Objective<'a> {
             return Some(known);
         }
         let fitness = if engine.has_precedents() {
-            self.recall_or_train(&engine)?
+            match engine.isolation() {
+                Some(isolation) => self.of_isolating(isolation),
+                None => self.recall_or_train(&engine)?,
+            }
         } else {
             judge.fitness(&engine, rows, self.halt)?
         };
@@ -64,6 +69,25 @@ impl<'a> Objective<'a> {
         }
         programs.insert(key, fitness);
         Some(fitness)
+    }
+
+    /// [`Judge::fitness`] of a function that never joins two different rows.
+    fn of_isolating(&self, isolation: Isolation) -> f64 {
+        let sample = self.judge.sample();
+        let score = match isolation {
+            Isolation::EveryRow if self.params.epochs > 1 => return WORST,
+            Isolation::EveryRow => ari(&Vec::from_iter(0..sample.count() as u32), &sample.classes),
+            Isolation::DistinctRows => *self.of_distinct_rows.get_or_init(|| {
+                let mut numbers = FxHashMap::<&[u64], u32>::default();
+                let number = |row| {
+                    let next = numbers.len() as u32;
+                    *numbers.entry(bytemuck::cast_slice(row)).or_insert(next)
+                };
+                ari(&Vec::from_iter(sample.scaled.iter().map(number)), &sample.classes)
+            }),
+        };
+        // As the mean over the orders would round it.
+        mean(&vec![score; self.precedents.len()])
     }
 
     /// [`Judge::fitness`], training only in the orders where the function takes a new course.

@@ -48,7 +48,9 @@ pub struct Trial {
 pub struct Finale {
     pub winner: Winner,
     pub evaluations: usize,
-    /// The mean number of categories that the winner makes of all rows.
+    /// Every labelled row, unless a time limit allowed only a sample.
+    pub training_rows: usize,
+    /// The mean number of categories that the winner makes of them.
     pub categories: f64,
     pub classes: usize,
     pub improvements: Vec<(usize, f64)>,

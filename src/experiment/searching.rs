@@ -29,8 +29,8 @@ impl Stage<'_> {
     ) -> Result<Searched> {
         let settings = &self.experiment.settings;
         let seed = self.seed.named("search");
-        let among = |space, fallback| Among { stage: self, params, deadline, space, fallback };
-        let of_grammar = |grammar| among(self.default_space(grammar, sample), Expr::weber());
+        let among = |space| Among { stage: self, params, deadline, space };
+        let of_grammar = |grammar| among(self.default_space(grammar, sample));
         match &settings.method {
             Method::Nmcs { search, grammar } => of_grammar(grammar)
                 .run(observer, |fitness, ledger| search.run(grammar, fitness, seed, ledger)),
@@ -38,7 +38,11 @@ impl Stage<'_> {
                 .run(observer, |fitness, ledger| search.run(grammar, fitness, seed, ledger)),
             Method::Score { ccf } => {
                 let space = ccf.winner().and_then(|winner| winner.function.space.clone());
-                among(space, ccf.expression().clone()).run(observer, |_, _| ())
+                among(space).run(observer, |fitness, ledger| {
+                    if let Some(fitness) = fitness(ccf.expression(), seed) {
+                        ledger.record(ccf.expression(), fitness);
+                    }
+                })
             }
             Method::Discover(search) => {
                 let problem = Problem {
@@ -68,20 +72,17 @@ struct Among<'a> {
     params: Params,
     deadline: Option<Instant>,
     space: Option<Space>,
-    /// The result if the search scores no candidate.
-    fallback: Expr,
 }
 
 impl Among<'_> {
     fn run(
         self,
         observer: &mut Observer,
-        search: impl FnOnce(&Fitness, &mut Ledger),
+        search: impl Fn(&Fitness, &mut Ledger),
     ) -> Result<Searched> {
-        let Self { stage, params, deadline, space, fallback } = self;
+        let Self { stage, params, deadline, space } = self;
         let settings = &stage.experiment.settings;
-        let given = Function { expression: fallback, params, space };
-        let sample = stage.sample_for(&given, &stage.training)?;
+        let sample = stage.sample_for(space.as_ref(), &stage.training)?;
         let seed = stage.seed.named("orders");
         let judge = Judge::new(&sample, settings.task, settings.orders, seed);
         let objective = |halt| Objective::new(&judge, params, settings.protocol, halt);
@@ -89,21 +90,23 @@ impl Among<'_> {
         let timed = objective(&halt);
         let mut ledger = Ledger::new(settings.budget, observer);
         search(&|expr: &Expr, seed: Seed| timed.fitness(expr, seed), &mut ledger);
-        if ledger.remaining() == settings.budget {
-            let fitness = objective(&stage.halt).fitness(&given.expression, seed);
-            ledger.record(&given.expression, fitness.ok_or(Error::Interrupted)?);
+        let mut outcome = ledger.finish();
+        if outcome.best.is_none() {
+            // Every search needs a result, so its first candidate gets the time that it takes.
+            let (untimed, mut ledger) = (objective(&stage.halt), Ledger::new(1, observer));
+            search(&|expr: &Expr, seed: Seed| untimed.fitness(expr, seed), &mut ledger);
+            outcome = ledger.finish();
         }
-        let outcome = ledger.finish();
         let is_given = matches!(settings.method, Method::Score { .. });
         let found = |Candidate { expr, fitness }| {
             // Without points, a function that was searched for suits any table.
-            let space = given.space.clone().filter(|_| is_given || has_points(&expr));
+            let space = space.clone().filter(|_| is_given || has_points(&expr));
             Found { function: Function { expression: expr, params, space }, train: fitness }
         };
         let mut front = outcome.by_size;
         front.dedup_by(|larger, smaller| larger.fitness <= smaller.fitness);
         Ok(Searched {
-            best: found(outcome.best.expect("one candidate was recorded")),
+            best: found(outcome.best.ok_or(Error::Interrupted)?),
             front: front.into_iter().map(found).collect(),
             evaluations: outcome.evaluations,
             improvements: outcome.improvements,

@@ -3,11 +3,12 @@
 use std::time::{Duration, Instant};
 
 use super::baselines::Tuner;
+use super::pace::TUNING_ENDS;
 use super::scoring::{Score, Scorer};
 use super::searching::Searched;
 use super::{
     Baselines, Experiment, Finale, Fixed, Function, Judge, Method, Origin, Outcome, Protocol,
-    Sample, Trial, Unit, Winner,
+    Sample, Space, Trial, Unit, Winner,
 };
 use crate::art::Params;
 use crate::expr::Expr;
@@ -17,9 +18,6 @@ use crate::{Error, Halt, Result};
 
 /// Sees each candidate of a search, in order, with its fitness.
 pub type Observer<'a> = dyn FnMut(&Expr, f64) + Send + 'a;
-
-/// Under a time limit, the shares of a unit's time by which each tuning must have ended.
-const TUNING_ENDS: [f64; 3] = [0.2, 0.3, 0.35];
 
 /// A unit's rows and time.
 pub(super) struct Stage<'a> {
@@ -31,8 +29,8 @@ pub(super) struct Stage<'a> {
     /// The rows of the score: the held-out fold, or every fold under the published protocol.
     scored: Vec<Table>,
     pub halt: Halt,
-    started: Instant,
-    allowed: Option<Duration>,
+    pub started: Instant,
+    pub allowed: Option<Duration>,
 }
 
 impl Experiment {
@@ -60,9 +58,11 @@ impl Experiment {
         };
         let seed = self.settings.root_seed().at(unit.repeat).at(unit.fold.map_or(0, |f| f + 1));
         let halt = halt.until(None);
-        let stage =
+        let mut stage =
             Stage { experiment: self, seed, scaler, training, scored, halt, started, allowed };
-        let outcome = stage.run(unit, held_out_rows, observer)?;
+        let origin = self.origin(&stage.training);
+        stage.fit_rows_to_time()?;
+        let outcome = stage.run(unit, held_out_rows, origin, observer)?;
         // A cancelled search ends like one whose time is up, but must not pass for finished.
         if stage.halt.is_cancelled() { Err(Error::Interrupted) } else { Ok(outcome) }
     }
@@ -89,6 +89,7 @@ impl Stage<'_> {
         &self,
         unit: Unit,
         held_out_rows: Vec<usize>,
+        origin: Origin,
         observer: &mut Observer,
     ) -> Result<Outcome> {
         let settings = &self.experiment.settings;
@@ -97,13 +98,15 @@ impl Stage<'_> {
         let mut tuner = Tuner::new(&judge, settings.textbook(), self.seed.named("tuning"));
         let params = self.search_params(&mut tuner)?;
         let Some(fold) = unit.fold else {
-            let deadline = self.deadline(self.time_of_count(params)?);
+            let deadline =
+                self.deadline(self.time_of(|| self.count_categories(&stock_function(params)))?);
             let searched = self.search(&sample, params, deadline, observer)?;
             return Ok(Outcome::Finale(Box::new(Finale {
                 categories: self.count_categories(&searched.best.function)?,
-                winner: Winner::new(searched.best, self.experiment.origin(&self.training)),
+                winner: Winner::new(searched.best, origin),
                 evaluations: searched.evaluations,
                 classes: sample.class_count(),
+                training_rows: sample.count(),
                 improvements: searched.improvements,
                 front: searched.front,
             })));
@@ -130,16 +133,6 @@ impl Stage<'_> {
             held_out_rows,
             improvements,
         }))
-    }
-
-    /// Halts once this share of the unit's time has passed.
-    fn halt_at(&self, share: f64) -> Halt {
-        self.halt.until(self.allowed.map(|allowed| self.started + allowed.mul_f64(share)))
-    }
-
-    /// When a search must end, if the work after it takes about as long as `closing`.
-    fn deadline(&self, closing: Duration) -> Option<Instant> {
-        self.allowed.map(|allowed| self.started + allowed.saturating_sub(2 * closing))
     }
 
     fn search_params(&self, tuner: &mut Tuner) -> Result<Params> {
@@ -177,8 +170,8 @@ impl Stage<'_> {
     }
 
     /// Rows as a function sees them: in its own space if it has one, else in this unit's scaling.
-    pub fn sample_for(&self, function: &Function, table: &Table) -> Result<Sample> {
-        match &function.space {
+    pub fn sample_for(&self, space: Option<&Space>, table: &Table) -> Result<Sample> {
+        match space {
             Some(space) => Sample::new(table, &space.scaler, space.coordinates.as_ref()),
             None => Sample::new(table, &self.scaler, None),
         }
@@ -189,28 +182,20 @@ impl Stage<'_> {
     }
 
     fn score(&self, function: &Function) -> Result<Score> {
-        let scored = self.scored.iter().map(|table| self.sample_for(function, table));
+        let scored =
+            self.scored.iter().map(|table| self.sample_for(function.space.as_ref(), table));
         let scored = scored.collect::<Result<Vec<_>>>()?;
         match self.experiment.settings.protocol {
             Protocol::Published => self.scorer(function).published(&scored),
             Protocol::HeldOut => {
-                let training = self.sample_for(function, &self.training)?;
+                let training = self.sample_for(function.space.as_ref(), &self.training)?;
                 self.scorer(function).held_out(&training, &scored[0])
             }
         }
     }
 
     fn count_categories(&self, function: &Function) -> Result<f64> {
-        self.scorer(function).categories(&self.sample_for(function, &self.training)?)
-    }
-
-    /// How long counting categories takes, where that matters.
-    fn time_of_count(&self, params: Params) -> Result<Duration> {
-        let started = Instant::now();
-        if self.allowed.is_some() {
-            self.count_categories(&stock_function(params))?;
-        }
-        Ok(started.elapsed())
+        self.scorer(function).categories(&self.sample_for(function.space.as_ref(), &self.training)?)
     }
 }
 

@@ -7,7 +7,7 @@ use rand::RngExt;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::{Fixed, Judge};
+use super::{Fixed, Judge, WORST};
 use crate::Halt;
 use crate::art::{Params, Task};
 use crate::expr::Expr;
@@ -37,9 +37,29 @@ pub fn tune(
     seed: Seed,
     halt: &Halt,
 ) -> Option<Tuned> {
+    let rows = judge.sample().count();
+    let mut categories = if fixed.rho.is_some() { rows } else { useful(judge, base) };
+    loop {
+        let tuned = tune_within(categories, judge, expr, base, fixed, seed, halt)?;
+        if tuned.fitness > WORST || categories >= rows {
+            return Some(tuned);
+        }
+        categories = rows.min(4 * categories);
+    }
+}
+
+/// A network with more than `categories` has the worst fitness.
+fn tune_within(
+    categories: usize,
+    judge: &Judge,
+    expr: &Expr,
+    base: Params,
+    fixed: Fixed,
+    seed: Seed,
+    halt: &Halt,
+) -> Option<Tuned> {
     let free = [fixed.rho, fixed.alpha, fixed.beta].iter().filter(|value| value.is_none()).count();
     let spread = free.checked_sub(1).map_or(1, |index| SPREAD[index]);
-    let categories = if fixed.rho.is_some() { judge.sample().count() } else { useful(judge, base) };
     let mut seen = FxHashSet::default();
     let mut scored: Vec<(Point, Tuned)> = Vec::new();
     let mut points: Vec<Point> = (1..=spread).map(|i| [2, 3, 5].map(|b| halton(i, b))).collect();

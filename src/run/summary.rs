@@ -25,6 +25,7 @@ pub struct Summary {
     pub baselines: Option<Baselines<Spread>>,
     /// The column that held the classes.
     pub label: String,
+    pub labelled_rows: usize,
     /// Identifies the table by its contents.
     pub table_digest: String,
     pub settings: Settings,
@@ -58,6 +59,7 @@ impl Summary {
             score,
             baselines,
             label: finale.winner.origin.label.clone(),
+            labelled_rows: experiment.table().labelled_rows().len(),
             table_digest: experiment.table().digest(),
             settings,
             finale,

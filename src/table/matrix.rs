@@ -6,6 +6,9 @@ pub fn snap(value: f64) -> f64 {
     (value + SNAP) - SNAP
 }
 
+/// The distance between neighbouring values after snapping.
+pub const GRID: f64 = 1.0 / (1u64 << 36) as f64;
+
 /// Adding this leaves 36 bits after the binary point.
 pub const SNAP: f64 = 65536.0;
 

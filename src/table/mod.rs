@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 pub use column::{Column, Label, Values};
 pub use fingerprint::Fingerprint;
-pub use matrix::{Matrix, SNAP, snap};
+pub use matrix::{GRID, Matrix, SNAP, snap};
 pub use read::{
     Decimal, Delimiter, LabelNeed, ReadOptions, Reading, Rows, counted, read, read_for,
     spreadsheet_safe,

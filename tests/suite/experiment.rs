@@ -131,10 +131,16 @@ fn tuning_beats_a_coarse_grid() {
 #[test]
 fn shortcuts_never_change_a_fitness() {
     let halt = Halt::default();
-    let cases = [("iris", 0.5, 1.0, 9), ("glass", 0.85, 0.3, 9), ("wine", 0.0, 1.0, 1)];
+    let cases = [
+        ("iris", 0.5, 1.0, 9),
+        ("glass", 0.85, 0.3, 9),
+        ("iris", 0.0, 1.0, 1),
+        ("wine", 1.0, 1.0, 2),
+    ];
     for (name, rho, beta, epochs) in cases {
         let all = sample(name);
-        let sample = all.select(&(0..all.count()).step_by(2).collect::<Vec<_>>());
+        let twins = [0, 0, 100];
+        let sample = all.select(&(0..all.count()).step_by(2).chain(twins).collect::<Vec<_>>());
         let judge = Judge::new(&sample, Task::Cluster, 3, Seed(8));
         let params = Params { rho, alpha: 0.7, beta, epochs, ..Params::default() };
         let objective = Objective::new(&judge, params, Protocol::HeldOut, &halt);
@@ -148,4 +154,18 @@ fn shortcuts_never_change_a_fitness() {
         Nmcs::default().run(&Grammar::paper(), &fitness, Seed(9), &mut ledger);
         assert_eq!(ledger.finish().evaluations, 1200);
     }
+}
+
+#[test]
+fn a_search_with_no_time_still_has_a_result_within_its_limits() {
+    let wine = Table::builtin("wine").unwrap();
+    let large = wine.select(&(0..178).cycle().take(2000).collect::<Vec<_>>());
+    let search = Nmcs { max_nodes: 3, ..Nmcs::default() };
+    let settings = quick(Method::Nmcs { search, grammar: Grammar::paper() });
+    let (unit, no_time) = (Unit { repeat: 0, fold: Some(0) }, Some(std::time::Duration::ZERO));
+    let experiment = Experiment::new(settings, large).unwrap();
+    let outcome = experiment.run(unit, no_time, &Halt::default(), &mut |_, _| {}).unwrap();
+    let Outcome::Trial(trial) = outcome else { panic!("a unit with a fold is a trial") };
+    assert!(trial.nodes <= 3);
+    assert_eq!((trial.evaluations, trial.training_rows, trial.held_out_rows.len()), (1, 500, 200));
 }

@@ -8,9 +8,7 @@ use super::LANES;
 use super::batch::Block;
 use crate::art::program::Input;
 use crate::art::{Engine, Network};
-
-/// The distance between neighbouring values of a norm.
-const GRID: f64 = 1.0 / (1u64 << 36) as f64;
+use crate::table::GRID;
 
 /// A category among a row's blocks.
 #[derive(Clone, Copy)]
