@@ -24,6 +24,7 @@ mod report;
 mod reproduce;
 mod resume;
 mod runs;
+mod schema;
 mod score;
 mod stored;
 
@@ -77,6 +78,7 @@ enum Command {
     Inspect(inspect::Args),
     Bound(bound::Args),
     Margins(margins::Args),
+    Schema(schema::Args),
     Completions(completions::Args),
 }
 
@@ -98,6 +100,7 @@ impl Command {
             Self::Inspect(args) => args.run(context),
             Self::Bound(args) => args.run(context),
             Self::Margins(args) => args.run(context),
+            Self::Schema(args) => args.run(),
             Self::Completions(args) => args.run(context),
         }
     }
