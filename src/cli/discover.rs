@@ -4,9 +4,10 @@ use std::path::Path;
 
 use ccf_search::Result;
 use ccf_search::experiment::{Discover, Method, Settings};
+use ccf_search::run::resolve_ccf;
 
+use super::Context;
 use super::launch::{RunFlags, SearchFlags};
-use super::{Context, ccf};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -38,7 +39,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Result<()> {
         let Self { max_nodes, start, batch_rows, search, run } = self;
-        let starts = start.iter().map(|start| ccf::resolve(start, None)).collect::<Result<_>>()?;
+        let starts = start.iter().map(|start| resolve_ccf(start, None)).collect::<Result<_>>()?;
         let discover = Discover { grammar: search.grammar()?, max_nodes, starts, batch_rows };
         let defaults = run.settings(Method::Discover(discover), None);
         let inputs: Vec<&Path> =

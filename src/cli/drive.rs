@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use ccf_search::run::slurm::{Request, Submission};
-use ccf_search::run::{self, Session, Watch, shell_line};
+use ccf_search::run::{self, Session, Watch, parse_time_limit, shell_line};
 use ccf_search::{Error, Result, refuse};
 use clap::value_parser;
 
@@ -11,13 +11,12 @@ use super::{Context, closing, interrupt, print, progress};
 
 /// How far past its time limit a run may end without remark.
 const SLACK: Duration = Duration::from_secs(1);
-const LONGEST: Duration = Duration::from_secs(366 * 24 * 3600);
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Process")]
 pub struct DriveFlags {
     /// Wall time for the whole run, such as 90s, 20m or 2h; each search ends with its best so far
-    #[arg(long, value_name = "TIME", value_parser = time_limit, allow_hyphen_values = true)]
+    #[arg(long, value_name = "TIME", value_parser = parse_time_limit, allow_hyphen_values = true)]
     pub time_limit: Option<Duration>,
     /// Submit the run to Slurm as an array of N tasks and a merging job, and return at once
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
@@ -106,10 +105,4 @@ pub fn search(
         );
     }
     Ok(())
-}
-
-fn time_limit(text: &str) -> Result<Duration, String> {
-    let limit = humantime::parse_duration(text).ok();
-    (limit.filter(|limit| !limit.is_zero() && *limit <= LONGEST))
-        .ok_or_else(|| "give a time with its unit, such as 90s, 20m or 2h, up to a year".into())
 }

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use ccf_search::report::export::{Format, export};
-use ccf_search::run::Summary;
+use ccf_search::run::{Summary, stored_winner};
 use ccf_search::{Result, files};
 use serde_json::json;
 
 use super::paths::check_output;
-use super::{Context, ccf, print, runs};
+use super::{Context, print, runs};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -36,7 +36,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Result<()> {
         let source = self.run.map_or_else(best_run, Ok)?;
-        let text = export(&ccf::stored(&source, self.size)?, self.format);
+        let text = export(&stored_winner(&source, self.size)?, self.format);
         let Some(out) = &self.out else {
             if context.json && self.format != Format::Json {
                 return print::json(&json!({"run": source.to_string_lossy(), "text": text}));

@@ -1,6 +1,7 @@
 //! `fit`
 
 use std::path::PathBuf;
+use std::time::Instant;
 
 use ccf_search::art::{Params, Task};
 use ccf_search::experiment::MAX_CATEGORIES;
@@ -61,6 +62,7 @@ struct Output<'a> {
     epochs: usize,
     ari: Option<f64>,
     train_seconds: f64,
+    library_seconds: f64,
     rho: f64,
     alpha: f64,
     beta: f64,
@@ -92,21 +94,29 @@ impl Args {
             let inputs = [self.table.path(), self.ccf.path(), self.model.as_deref()];
             paths::check_output(out, inputs.into_iter().flatten())?;
         }
-        let fitted = match &self.model {
+        let (clock, fitted) = match &self.model {
             Some(path) => {
                 let old = Model::read(path)?;
                 old.further_params(&options)?;
                 let TableFlags { dataset, options: reading } = &self.table;
                 let table = stored::read(dataset, reading, &old.scaler, old.label.as_deref())?.0;
-                old.fit_further(table, &options, &context.halt)?
+                (Instant::now(), old.fit_further(table, &options, &context.halt)?)
             }
-            None => Model::fit(self.read_table(&options)?, &options, &context.halt)?,
+            None => {
+                let table = self.read_table(&options)?;
+                (Instant::now(), Model::fit(table, &options, &context.halt)?)
+            }
         };
+        let library_seconds = clock.elapsed().as_secs_f64();
         if let Some(out) = &self.out {
             fitted.model.write(out)?;
         }
         self.note(&fitted);
-        if context.json { print::json(&output(&fitted)) } else { self.summarise(&fitted) }
+        if context.json {
+            print::json(&output(&fitted, library_seconds))
+        } else {
+            self.summarise(&fitted)
+        }
     }
 
     fn read_table(&self, options: &FitOptions) -> Result<Table> {
@@ -188,13 +198,14 @@ pub fn categories(count: usize) -> String {
     if count == 1 { "1 category".into() } else { format!("{count} categories") }
 }
 
-fn output(fitted: &Fitted) -> Output<'_> {
+fn output(fitted: &Fitted, library_seconds: f64) -> Output<'_> {
     let Params { rho, alpha, beta, task, .. } = fitted.model.params;
     Output {
         categories: fitted.model.categories.len(),
         epochs: fitted.epochs,
         ari: fitted.ari,
         train_seconds: fitted.train_seconds,
+        library_seconds,
         rho,
         alpha,
         beta,

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::time::Instant;
 
 use ccf_search::model::{Adjusted, Model, Predicted};
 use ccf_search::table::Rows;
@@ -35,6 +36,7 @@ struct Output<'a> {
     #[serde(flatten)]
     adjusted: Adjusted,
     predict_seconds: f64,
+    library_seconds: f64,
     labels: &'a [u32],
     novel: &'a [bool],
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -50,7 +52,9 @@ impl Args {
         let TableFlags { dataset, options } = &self.table;
         let (table, mut rows) =
             stored::read(dataset, options, &model.scaler, model.label.as_deref())?;
+        let clock = Instant::now();
         let predicted = model.predict(&table, &context.halt)?;
+        let library_seconds = clock.elapsed().as_secs_f64();
         stored::note_adjusted(predicted.adjusted);
         if let Some(out) = &self.out {
             files::write_whole(out, |file| {
@@ -68,7 +72,7 @@ impl Args {
         }
         let Predicted { ref labels, ref novel, adjusted, predict_seconds } = predicted;
         let classes = labels.iter().map(|&category| model.class_of(category)).collect();
-        print::json(&Output { adjusted, predict_seconds, labels, novel, classes })
+        print::json(&Output { adjusted, predict_seconds, library_seconds, labels, novel, classes })
     }
 }
 

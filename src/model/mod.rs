@@ -16,6 +16,7 @@ mod array;
 mod fit;
 mod general;
 mod options;
+mod parts;
 mod predict;
 mod quality;
 mod rules;

@@ -12,7 +12,7 @@ use crate::table::{Matrix, Scaled, Table};
 use crate::{Error, Halt, Result, refuse};
 
 /// Enough rows to pay for laying the network out again, and few enough to stay in the cache.
-const TASK_ROWS: usize = 2048;
+pub(super) const TASK_ROWS: usize = 2048;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Predicted {

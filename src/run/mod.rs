@@ -1,6 +1,7 @@
 //! Runs: scheduling an experiment's searches, keeping them in a folder, and comparing the results.
 
 mod catalogue;
+mod ccf;
 mod compare;
 mod folder;
 mod progress;
@@ -13,10 +14,11 @@ mod summary;
 mod trace;
 
 pub use catalogue::{Entry, RUNS, State, latest_comparable, list};
+pub use ccf::{resolve_ccf, stored_winner};
 pub use compare::{Comparison, Verdict, compare};
 pub use folder::{Folder, Plan};
 pub use progress::{Progress, Snapshot};
-pub use schedule::{Watch, run_in_memory};
+pub use schedule::{Watch, parse_time_limit, run_in_memory};
 pub use session::{Session, work};
 pub use summary::Summary;
 

@@ -10,6 +10,7 @@ use crate::{Error, Halt, Result};
 
 /// The most time that is kept back from a limit, for writing the results.
 const CLOSING: Duration = Duration::from_millis(200);
+const LONGEST: Duration = Duration::from_secs(366 * 24 * 3600);
 
 /// The caller's hold on work in progress.
 #[derive(Debug, Default)]
@@ -19,6 +20,13 @@ pub struct Watch {
     /// By when all searches should have ended.
     pub deadline: Option<Instant>,
     pub progress: Progress,
+}
+
+pub fn parse_time_limit(text: &str) -> Result<Duration> {
+    let limit = humantime::parse_duration(text).ok();
+    limit.filter(|limit| !limit.is_zero() && *limit <= LONGEST).ok_or_else(|| {
+        Error::input("give a time with its unit, such as 90s, 20m or 2h, up to a year")
+    })
 }
 
 /// Runs a whole experiment without a folder.

@@ -38,7 +38,7 @@ impl Column {
         Self { name: name.into(), values: Values::Text { codes, names } }
     }
 
-    pub(super) fn select(&self, rows: &[usize]) -> Self {
+    pub fn select(&self, rows: &[usize]) -> Self {
         let values = match &self.values {
             Values::Numbers(numbers) => Values::Numbers(pick(numbers, rows)),
             Values::Text { codes, names } => {

@@ -13,8 +13,8 @@ pub use column::{Column, Label, Values};
 pub use fingerprint::Fingerprint;
 pub use matrix::{GRID, Matrix, SNAP, snap};
 pub use read::{
-    Decimal, Delimiter, LabelNeed, ReadOptions, Reading, Rows, counted, read, read_for,
-    spreadsheet_safe,
+    Decimal, Delimiter, LabelNeed, ReadOptions, Reading, Rows, counted, positional_name, read,
+    read_cells, read_for, spreadsheet_safe,
 };
 pub use scaler::{Feature, Scaled, Scaler};
 

@@ -6,6 +6,7 @@
 mod arff;
 mod bulk;
 mod bytes;
+mod cells;
 mod delimited;
 mod gather;
 mod header;
@@ -21,6 +22,8 @@ mod roles;
 mod rows;
 mod workbook;
 
+pub use cells::read_cells;
+pub use layout::positional_name;
 pub use options::{Decimal, Delimiter, LabelNeed, ReadOptions};
 pub use reading::{Reading, counted};
 pub use rows::{Rows, spreadsheet_safe};
