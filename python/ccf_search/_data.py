@@ -1,0 +1,147 @@
+"""Arrays and frames in the forms that the extension reads. Numbers are not copied."""
+
+from numbers import Integral
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import check_array, check_random_state, column_or_1d
+
+from ._native import positional_names
+
+Seed: TypeAlias = int | np.random.RandomState | None
+#: Each training column's name, and whether it is text; None for a constant one.
+Columns: TypeAlias = list[tuple[str, bool | None]]
+Numbers: TypeAlias = tuple[list[str], NDArray[Any]]
+#: A name, the distinct cells, each row's position among them, and whether they are text.
+Cells: TypeAlias = tuple[str, list[str], NDArray[np.uintp], bool | None]
+Block: TypeAlias = Numbers | Cells
+#: A name, the distinct classes, and each row's position among them, or -1.
+Classes: TypeAlias = tuple[str, list[str], NDArray[np.intp]]
+
+_READ_IN_PLACE = (np.float64, np.float32, np.int64, np.int32, np.uint8)
+_NUMERIC_OBJECTS = ("floating", "integer", "mixed-integer-float", "decimal")
+# A shorter frame is copied sooner than pandas hands out its columns one by one.
+_LONG_FRAME = 10_000
+
+
+class Target(NamedTuple):
+    classes: Classes
+    #: The distinct classes as the user gave them.
+    values: list[Any]
+
+
+def to_blocks(X: ArrayLike, known: Columns | None, owner: str, least_rows: int = 1) -> list[Block]:
+    """Matches X to the `known` columns: by name if both have names, else by position."""
+    rows: Any = X
+    if not isinstance(X, pd.DataFrame):
+        rows = check_array(
+            X,
+            dtype=None,
+            ensure_all_finite=False,
+            ensure_min_samples=least_rows,
+            estimator=owner,
+            input_name="X",
+        )
+    elif len(X) < least_rows:
+        raise ValueError(f"X has {len(X)} sample(s), and {owner} needs at least {least_rows}")
+    rows, names = _match(rows, known, owner)
+    kinds = dict(known or [])
+    if not any(kinds.values()):
+        if isinstance(rows, np.ndarray):
+            if rows.dtype.kind in "biuf":
+                return [_numbers(names, rows)]
+        elif len(rows) < _LONG_FRAME and all(map(_is_plain_number, set(rows.dtypes))):
+            return [_numbers(names, rows.to_numpy())]
+    columns = (column for _, column in pd.DataFrame(rows, copy=False).items())
+    return [_block(n, column, kinds.get(n)) for n, column in zip(names, columns, strict=True)]
+
+
+def to_target(y: ArrayLike | None, parameter: str = "y") -> Target:
+    if y is None:
+        raise ValueError("this estimator requires y to be passed, but the target y is None")
+    name = getattr(y, "name", None)
+    if not isinstance(y, pd.Series):
+        # NumPy would turn a NaN among text into the class "nan".
+        cells = np.array(y, dtype=object) if isinstance(y, list) else np.asarray(y)
+        y = column_or_1d(cells, warn=True)
+    codes, distinct = pd.factorize(y)
+    values = list(distinct)
+    if any(isinstance(value, float | np.floating) and not value.is_integer() for value in values):
+        raise ValueError(f"Unknown label type: continuous. {parameter} must hold classes")
+    texts = [to_text(value) for value in values]
+    return Target((name if isinstance(name, str) else "class", texts, codes), values)
+
+
+def to_text(value: object) -> str:
+    """As in a file. pandas makes floats of whole numbers as soon as one is missing."""
+    is_whole = isinstance(value, float | np.floating) and value.is_integer()
+    return f"{value:.0f}" if is_whole else str(value)
+
+
+def to_seed(random_state: Seed) -> int:
+    if isinstance(random_state, Integral):
+        return int(random_state)
+    return int(check_random_state(random_state).randint(2**31 - 1))
+
+
+def has_names(columns: Columns) -> bool:
+    return [name for name, _ in columns] != positional_names(len(columns))
+
+
+def _match(rows: Any, known: Columns | None, owner: str) -> tuple[Any, list[str]]:
+    width = rows.shape[1]
+    labels = rows.columns.tolist() if isinstance(rows, pd.DataFrame) else []
+    names = [str(label) for label in labels] if any(isinstance(x, str) for x in labels) else []
+    if known is None:
+        return rows, names or positional_names(width)
+    used = {name for name, is_text in known if is_text is not None}
+    missing = used.difference(names)
+    if not missing:
+        places = [place for place, name in enumerate(names) if name in used]
+        return rows if len(places) == width else rows.iloc[:, places], [names[p] for p in places]
+    if names and has_names(known):
+        raise ValueError(f"X lacks the columns {sorted(missing)}, which training used")
+    if width != len(known):
+        raise ValueError(
+            f"X has {width} features, but {owner} is expecting {len(known)} features as input"
+        )
+    return rows, [name for name, _ in known]
+
+
+def _is_plain_number(dtype: object) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "iuf"
+
+
+def _numbers(names: list[str], array: NDArray[Any]) -> Numbers:
+    dtype = array.dtype if array.dtype in _READ_IN_PLACE else np.float64
+    return names, np.require(array, dtype, ["ALIGNED", "ENSUREARRAY"])
+
+
+def _block(name: str, column: Any, is_text: bool | None) -> Block:
+    dtype = column.dtype
+    if dtype.kind in "cmMV":
+        raise ValueError(f"column {name!r} has type {dtype}; turn it into real numbers or text")
+    if not is_text:
+        if _is_plain_number(dtype):
+            return _numbers([name], column.to_numpy()[:, None])
+        if isinstance(dtype, pd.CategoricalDtype):
+            is_text = is_text is None
+        elif (
+            dtype.kind in "iuf"
+            or (dtype.kind == "b" and is_text is False)
+            or pd.api.types.infer_dtype(column) in _NUMERIC_OBJECTS
+        ):
+            return _numbers([name], column.to_numpy(np.float64, na_value=np.nan)[:, None])
+    try:
+        codes, distinct = pd.factorize(column)
+    except TypeError as error:
+        message = f"the X argument must be made of strings and numbers; column {name!r} is not"
+        raise TypeError(message) from error
+    # A gap's code is -1, so it becomes the first text, the empty one.
+    texts = [
+        "",
+        *(cell.decode() if isinstance(cell, bytes) else to_text(cell) for cell in distinct),
+    ]
+    return name, texts, (codes + 1).astype(np.uintp), is_text

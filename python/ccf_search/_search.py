@@ -1,0 +1,175 @@
+"""The search for a choice function, as a scikit-learn estimator."""
+
+import json
+from collections.abc import Sequence
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator
+from sklearn.metrics import adjusted_rand_score
+from sklearn.utils import ClassifierTags
+from sklearn.utils.validation import check_is_fitted
+
+from ._data import Seed, to_blocks, to_seed, to_target
+from ._native import search
+from ._networks import Ccf, FuzzyART, FuzzyARTMAP, Path, Rules
+
+
+class ChoiceFunctionSearch(BaseEstimator):  # type: ignore[misc]
+    """Searches for a choice function, scores the search on held-out rows, and trains the winner.
+
+    The parameters are the flags of `ccf-search discover`, `nmcs` and `gp`. None is the flag's
+    default.
+
+    Parameters
+    ----------
+    method : "discover", "nmcs" or "gp"
+    task : "cluster" or "classify"
+        Fuzzy ART scored by the adjusted Rand index, or Fuzzy ARTMAP scored by accuracy.
+    budget : int, optional
+        The candidates that each search proposes (10,000).
+    time_limit : seconds, or text such as "20m", optional
+        For all the searches together.
+    max_nodes, grammar : optional
+        The largest function, and its symbols: "paper", "extended" or a TOML file.
+    start, batch_rows : optional
+        For "discover": functions to start from, and the rows that a network should learn from.
+    level : int, optional
+        For "nmcs": the depth of nesting.
+    population, offspring, crossover, max_height : optional
+        For "gp".
+    rho, alpha, beta, epochs, rules : optional
+        As in `FuzzyART`. The first three are tuned unless they are set.
+    protocol, folds, repeats, orders : optional
+        How the search is scored. `folds=0` does only the final search, and gives no score.
+    out : path, optional
+        Keep the run in this new folder, for `ccf-search report`, `compare` and `resume`.
+    random_state : int, RandomState or None
+        An int is the command line's `--seed`.
+    n_jobs : int, optional
+        Threads (all cores). The result does not depend on it.
+
+    Attributes
+    ----------
+    best_estimator_ : FuzzyART or FuzzyARTMAP
+        The winner, trained on all rows.
+    winner_ : Winner
+    best_score_ : float or None
+        The trials' mean score, on rows that their searches never saw unless `protocol="published"`.
+    baselines_ : dict
+        The same mean for the "stock" function, and for it "tuned".
+    summary_ : dict
+        The contents of `summary.json`, with every trial.
+    """
+
+    def __init__(
+        self,
+        method: Literal["discover", "nmcs", "gp"] = "discover",
+        *,
+        task: Literal["cluster", "classify"] = "cluster",
+        budget: int | None = None,
+        time_limit: float | str | None = None,
+        max_nodes: int | None = None,
+        grammar: Path | None = None,
+        start: Ccf | Sequence[Ccf] | None = None,
+        batch_rows: int | None = None,
+        level: int | None = None,
+        population: int | None = None,
+        offspring: int | None = None,
+        crossover: float | None = None,
+        max_height: int | None = None,
+        rho: float | None = None,
+        alpha: float | None = None,
+        beta: float | None = None,
+        epochs: int | None = None,
+        rules: Rules | None = None,
+        protocol: Literal["held-out", "published"] = "held-out",
+        folds: int | None = None,
+        repeats: int | None = None,
+        orders: int | None = None,
+        out: Path | None = None,
+        random_state: Seed = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.method = method
+        self.task = task
+        self.budget = budget
+        self.time_limit = time_limit
+        self.max_nodes = max_nodes
+        self.grammar = grammar
+        self.start = start
+        self.batch_rows = batch_rows
+        self.level = level
+        self.population = population
+        self.offspring = offspring
+        self.crossover = crossover
+        self.max_height = max_height
+        self.rho = rho
+        self.alpha = alpha
+        self.beta = beta
+        self.epochs = epochs
+        self.rules = rules
+        self.protocol = protocol
+        self.folds = folds
+        self.repeats = repeats
+        self.orders = orders
+        self.out = out
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: ArrayLike, y: ArrayLike, fold_column: ArrayLike | None = None) -> Self:
+        """Runs the search. `fold_column` gives each row's fold, in place of a stratified split."""
+        target, seed = to_target(y), to_seed(self.random_state)
+        folds = None if fold_column is None else to_target(fold_column, "fold_column").classes
+        params = self.get_params(deep=False) | {"random_state": seed}
+        if self.start is not None and not isinstance(self.start, list | tuple):
+            params["start"] = [self.start]
+        blocks = to_blocks(X, None, type(self).__name__, least_rows=2)
+        command = f"# In Python: {' '.join(repr(self).split())}.fit(X, y)"
+        self.winner_, summary = search(blocks, target.classes, folds, params, command)
+
+        self.summary_: dict[str, Any] = json.loads(summary)
+        score, baselines = self.summary_["score"], self.summary_["baselines"] or {}
+        self.best_score_: float | None = score["mean"] if score else None
+        self.baselines_: dict[str, float] = {name: b["mean"] for name, b in baselines.items()}
+        kind = FuzzyARTMAP if self.task == "classify" else FuzzyART
+        network = kind(self.winner_, random_state=seed, n_jobs=self.n_jobs)
+        # As in `ccf-search fit`, the classes pick the best of the presentation orders.
+        self.best_estimator_: FuzzyART | FuzzyARTMAP = network._train(X, target, is_batch=False)
+        return self
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """Each row's category, or its class if the task is to classify."""
+        return self._best().predict(X)
+
+    def score(self, X: ArrayLike, y: ArrayLike) -> float:
+        """The adjusted Rand index of `predict`, or its accuracy if the task is to classify."""
+        best = self._best()
+        if isinstance(best, FuzzyARTMAP):
+            return float(best.score(X, y))
+        return float(adjusted_rand_score(y, best.predict(X)))
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        return np.asarray(self._best().classes_)
+
+    @property
+    def n_features_in_(self) -> int:
+        return self._best().n_features_in_
+
+    @property
+    def feature_names_in_(self) -> NDArray[np.object_]:
+        return self._best().feature_names_in_
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.target_tags.required = True
+        if self.task == "classify":
+            tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
+        return tags
+
+    def _best(self) -> FuzzyART | FuzzyARTMAP:
+        check_is_fitted(self, "best_estimator_")
+        return self.best_estimator_

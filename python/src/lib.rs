@@ -1,0 +1,20 @@
+//! The extension module `ccf_search._native`. It converts arguments and calls the library.
+
+mod data;
+mod error;
+mod model;
+mod params;
+mod search;
+mod winner;
+mod work;
+
+#[pyo3::pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::{
+        data::positional_names, model::Model, model::resolve, search::search, winner::Winner,
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

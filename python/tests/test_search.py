@@ -1,0 +1,120 @@
+"""ChoiceFunctionSearch agrees with the command line, and their files fit the schemas."""
+
+import json
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+from jsonschema import Draft202012Validator
+from sklearn.base import clone
+from sklearn.model_selection import cross_val_score
+
+from ccf_search import ChoiceFunctionSearch, FuzzyART, Winner
+
+SMALL = {"budget": 60, "folds": 2, "orders": 2, "random_state": 3}
+SMALL_FLAGS = "--dataset wine --budget 60 --folds 2 --orders 2 --seed 3"
+OWN = {
+    "discover": {"start": "difference", "batch_rows": 40, "max_nodes": 20},
+    "nmcs": {"level": 1, "max_nodes": 12, "grammar": "extended", "beta": 0.5},
+    "gp": {"population": 12, "offspring": 6, "crossover": 0.5, "max_height": 4, "repeats": 2},
+}
+
+
+def read(path):
+    return json.loads(Path(path).read_text())
+
+
+@pytest.mark.parametrize("task", ["cluster", "classify"])
+@pytest.mark.parametrize("method", OWN)
+def test_a_search_is_the_command_lines(cli, wine, method, task):
+    X, y = wine
+    flags = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in OWN[method].items())
+    expected = cli(f"{method} {SMALL_FLAGS} {flags} --task {task} --out run")
+    search = ChoiceFunctionSearch(method, task=task, **SMALL, **OWN[method]).fit(X, y)
+    search = pickle.loads(pickle.dumps(search))
+    assert search.summary_["trials"] == expected["trials"]
+    assert search.winner_.expression == expected["winner"]["expression"]
+    assert search.best_score_ == expected["score"]["mean"]
+    assert search.baselines_ == {name: b["mean"] for name, b in expected["baselines"].items()}
+
+    search.winner_.save("winner.json")
+    fitted = cli("fit --dataset wine --ccf winner.json --seed 3 --out model.json")
+    assert search.best_estimator_.labels_.tolist() == fitted["labels"]
+    predicted = cli("predict --dataset wine --model model.json")
+    answers = predicted.get("classes", predicted["labels"])
+    assert search.predict(X).tolist() == answers
+
+    for kind, file in [("winner", "run/winner.json"), ("model", "model.json")]:
+        schema = cli(f"schema {kind}")
+        Draft202012Validator.check_schema(schema)
+        validator, document = Draft202012Validator(schema), read(file)
+        validator.validate(document)
+        assert not validator.is_valid(document | {"rho": "high"})
+        assert not validator.is_valid({k: v for k, v in document.items() if k != "expression"})
+
+
+def test_winners_come_from_the_command_line(cli, wine):
+    X, _ = wine
+    cli(f"discover {SMALL_FLAGS} --out run")
+    expected = cli("fit --dataset wine --ccf run --order file")["labels"]
+    winner = Winner.load("run")
+    for ccf in ["run", Path("run"), "run/winner.json", winner]:
+        for rows in (X, X.to_numpy()):
+            assert clone(FuzzyART(ccf, shuffle=False)).fit(rows).labels_.tolist() == expected
+    assert winner.export("latex") == cli("export run --format latex")["text"]
+    network = FuzzyART("run").fit(X)
+    Path("run").rename("gone")
+    assert network.partial_fit(X).rho_ == winner.rho
+
+
+def test_a_kept_run_serves_the_command_line(cli, wine):
+    search = ChoiceFunctionSearch("nmcs", out="ours", **SMALL).fit(*wine)
+    cli(f"gp {SMALL_FLAGS} --out theirs")
+    assert cli("compare ours theirs")["comparisons"][0]["paired"] is not None
+    assert Winner.load("ours") == search.winner_
+    with pytest.raises(ValueError, match="ours"):
+        search.fit(*wine)
+
+
+def test_folds(wine):
+    X, y = wine
+    search = ChoiceFunctionSearch("nmcs", budget=5, orders=1)
+    trials = search.fit(X, y, fold_column=np.arange(178) % 3).summary_["trials"]
+    assert [trial["held_out_rows"] for trial in trials] == [[*range(k, 178, 3)] for k in range(3)]
+    with pytest.raises(ValueError, match="each row of X a fold"):
+        search.fit(X, y, fold_column=[0, 1])
+    search.set_params(folds=0).fit(X, y)
+    assert (search.best_score_, search.baselines_) == (None, {})
+
+
+def test_a_time_limit_ends_an_endless_search(wine):
+    search = ChoiceFunctionSearch("nmcs", budget=10**12, folds=0, time_limit=0.5).fit(*wine)
+    assert 0 < search.summary_["evaluations"] < 10**12
+
+
+def test_cross_validation_of_a_classifier_search(wine):
+    search = ChoiceFunctionSearch("gp", task="classify", budget=20, folds=0, orders=1)
+    assert cross_val_score(search, *wine, cv=2, error_score="raise").min() > 0.6
+
+
+@pytest.mark.parametrize(
+    ("params", "message"),
+    [
+        ({"method": "magic"}, '^method must be one of "discover", "nmcs", "gp"'),
+        ({"budget": 0}, "^budget must be at least 1"),
+        ({"level": 1}, '^level needs method="nmcs"'),
+        ({"time_limit": "soon"}, "^time_limit must be"),
+        ({"time_limit": -1}, "^time_limit must be"),
+        ({"folds": 100}, "use fewer folds, or folds=0"),
+        ({"task": "classify", "protocol": "published"}, 'a classifier needs protocol="held-out"'),
+    ],
+)
+def test_bad_parameters(wine, params, message):
+    with pytest.raises(ValueError, match=message):
+        ChoiceFunctionSearch(**params).fit(*wine)
+
+
+def test_one_class_is_refused(wine):
+    with pytest.raises(ValueError, match=r"fewer than two classes.*give another y"):
+        ChoiceFunctionSearch().fit(wine[0], np.zeros(178))
