@@ -34,7 +34,7 @@ def blob_file(folder: Path, rows: int, features: int, digits: int = 8) -> Path:
 def read(path: Path) -> tuple[Floats, Classes]:
     frame = pd.read_csv(path)
     classes, _ = pd.factorize(frame.pop("class"))
-    return frame.to_numpy(np.float64), classes
+    return np.ascontiguousarray(frame, np.float64), classes
 
 
 def fastest(work: Callable[[], object]) -> float:

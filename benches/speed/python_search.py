@@ -1,6 +1,7 @@
 """A candidate's fitness as a Python user gets it today: DEAP driving a subclass of artlib."""
 
 import ast
+import builtins
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -24,6 +25,7 @@ def protected_div(a: float, b: float) -> float:
 def primitives() -> Any:
     vector = np.ndarray
     symbols = gp.PrimitiveSetTyped("choice", [vector, vector, float], float)
+    symbols.context["__builtins__"] = builtins  # numba imports when it first compiles
     symbols.renameArguments(ARG0="A", ARG1="w_j", ARG2="alpha")
     for function in (operator.add, operator.sub, operator.mul, protected_div):
         symbols.addPrimitive(function, [float, float], float)

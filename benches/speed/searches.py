@@ -47,7 +47,7 @@ def search(ours: Ours) -> None:
     for table, parameters in STUDY.items():
         coded, classes = prepared(ROOT / "datasets" / f"{table}.csv")
         evaluate = partial(python_search.evaluate, coded=coded, classes=classes, parameters=parameters)
-        evaluate(python_search.deap_tree("norm(and(A, w_j))  / norm(w_j)"))  # numba compiles here
+        evaluate(python_search.deap_tree("norm(and(A, w_j)) / norm(w_j)"))  # numba compiles here
         for method in ("nmcs", "gp"):
             command = (method, "--dataset", table, "--folds", 0, *flags(parameters))
             distinct = ours.proposals(*command)

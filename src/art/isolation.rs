@@ -7,7 +7,7 @@
 
 use super::Engine;
 use super::program::{INPUTS, Input, Op};
-use crate::table::{GRID, snap};
+use crate::table::{GRID, Matrix, snap};
 
 /// A proof that needs more intervals than this is given up.
 const MOST_INTERVALS: usize = 400;
@@ -22,15 +22,28 @@ pub enum Isolation {
 
 type Interval = [f64; 2];
 
+/// A lower bound on the L1 distance between two different rows: the least step in any one feature.
+pub fn least_gap(scaled: &Matrix) -> f64 {
+    let in_feature = |feature| {
+        let mut values: Vec<f64> = scaled.iter().map(|row| row[feature]).collect();
+        values.sort_unstable_by(f64::total_cmp);
+        values.dedup();
+        values.windows(2).map(|pair| pair[1] - pair[0]).fold(1.0, f64::min)
+    };
+    (0..scaled.width()).map(in_feature).fold(1.0, f64::min)
+}
+
 impl Engine {
-    /// `None` if it does not hold or cannot be shown. Needs [`Self::has_precedents`].
-    pub fn isolation(&self) -> Option<Isolation> {
+    /// `None` if it does not hold or cannot be shown. `gap` is the rows' [`least_gap`].
+    /// Needs [`Self::has_precedents`].
+    pub fn isolation(&self, gap: f64) -> Option<Isolation> {
         let d = self.features as f64;
         let mut slots = vec![[d; 2]; INPUTS];
         slots.extend(self.program.constants.iter().map(|&constant| [constant; 2]));
         let mut loses =
             |overlaps| Some(self.highest(overlaps, &mut slots)? < self.program.uncommitted);
-        let mut open = vec![[(snap(self.vigilance()) - GRID).max(0.0), d - GRID]];
+        let lowest = (snap(self.vigilance()) - GRID).max(0.0);
+        let mut open = vec![[lowest.min(d - gap), d - gap]];
         for _ in 0..MOST_INTERVALS {
             let Some([low, high]) = open.pop() else {
                 return Some(if loses([d; 2])? {

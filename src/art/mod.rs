@@ -15,7 +15,7 @@ mod program;
 
 pub use coordinates::Coordinates;
 pub use engine::{Engine, Limits, Prediction, Rows, Stopped, Trained, simd_levels};
-pub use isolation::Isolation;
+pub use isolation::{Isolation, least_gap};
 pub use kernel::Transcript;
 pub use network::{Category, Network};
 pub use order::Order;

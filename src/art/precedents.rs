@@ -42,7 +42,8 @@ impl Precedents {
             self.make_room(4 * size_of::<Departure>());
             return Transcript::new(0);
         }
-        Transcript::new(self.room / 8)
+        let (room, nearest) = (self.room / 8, self.known.get(departure.0));
+        nearest.map_or_else(|| Transcript::new(room), |(nearest, _)| nearest.another(room))
     }
 
     fn make_room(&mut self, bytes: usize) {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::fitness::WORST;
 use super::{Judge, Protocol};
 use crate::Halt;
-use crate::art::{Engine, Isolation, Limits, Order, Params, Precedents, Stopped};
+use crate::art::{Engine, Isolation, Limits, Order, Params, Precedents, Stopped, least_gap};
 use crate::expr::Expr;
 use crate::random::Seed;
 use crate::stats::{ari, mean};
@@ -30,6 +30,7 @@ pub struct Objective<'a> {
     /// One for each of the judge's orders.
     precedents: Vec<RwLock<Precedents>>,
     of_distinct_rows: OnceLock<f64>,
+    least_gap: OnceLock<f64>,
 }
 
 impl<'a> Objective<'a> {
@@ -37,8 +38,8 @@ impl<'a> Objective<'a> {
         let orders = judge.orders().len();
         let room = OWN_TRANSCRIPTS.min(ALL_TRANSCRIPTS / rayon::current_num_threads()) / orders;
         let precedents = (0..orders).map(|_| RwLock::new(Precedents::new(room))).collect();
-        let (programs, of_distinct_rows) = Default::default();
-        Self { judge, params, protocol, halt, programs, precedents, of_distinct_rows }
+        let (programs, of_distinct_rows, least_gap) = Default::default();
+        Self { judge, params, protocol, halt, programs, precedents, of_distinct_rows, least_gap }
     }
 
     /// `None` once halted. The published protocol draws one fresh order from `seed`.
@@ -56,7 +57,9 @@ impl<'a> Objective<'a> {
             return Some(known);
         }
         let fitness = if engine.has_precedents() {
-            match engine.isolation() {
+            match engine
+                .isolation(*self.least_gap.get_or_init(|| least_gap(&judge.sample().scaled)))
+            {
                 Some(isolation) => self.of_isolating(isolation),
                 None => self.recall_or_train(&engine)?,
             }
@@ -99,7 +102,6 @@ impl<'a> Objective<'a> {
             let precedents = &self.precedents[number];
             let recalled = engine.recall(&precedents.read().expect(UNPOISONED));
             match recalled {
-                Ok(WORST) => return Some(WORST),
                 Ok(score) => scores.push(score),
                 Err(departure) => {
                     scores.push(WORST);
@@ -112,19 +114,14 @@ impl<'a> Objective<'a> {
         let limits = Limits { categories: sample.count(), halt: self.halt.clone() };
         let networks =
             match engine.train_and_record(sample.rows(), &orders, &mut transcripts, &limits) {
-                Ok(networks) => Some(networks),
-                Err(Stopped::TooManyCategories) => None,
+                Ok(networks) => networks,
+                Err(Stopped::TooManyCategories) => return Some(WORST),
                 Err(Stopped::Halted) => return None,
             };
-        for (position, (number, transcript)) in unknown.into_iter().zip(transcripts).enumerate() {
-            match &networks {
-                Some(networks) => scores[number] = ari(&networks[position].labels, &sample.classes),
-                // The others were cut off in mid-course.
-                None if !transcript.overflowed => continue,
-                None => {}
-            }
+        for ((number, transcript), trained) in unknown.into_iter().zip(transcripts).zip(networks) {
+            scores[number] = ari(&trained.labels, &sample.classes);
             self.precedents[number].write().expect(UNPOISONED).add(transcript, scores[number]);
         }
-        Some(if networks.is_some() { mean(&scores) } else { WORST })
+        Some(mean(&scores))
     }
 }

@@ -14,6 +14,10 @@ use super::interpreter::Interpreter;
 use super::{Transcript, Watch, padded};
 use crate::art::{Engine, Limits, Network, Order, Rows, Rules, Stopped, Task, Trained};
 
+/// Later networks wait while earlier ones have this many categories, which fill a round. If one of
+/// those passes the limit, the later ones are spared.
+const SIDE_BY_SIDE: usize = 128;
+
 /// A learner takes one row ahead for this much calm.
 const CALM_PER_ROW: usize = 8;
 
@@ -54,7 +58,7 @@ pub fn train<S: Simd>(
             learner.index.scan(simd, engine, network, rows, &waiting[..count], &mut batch);
             measured += count * network.len();
             categories += network.len();
-            if categories >= watch.cached {
+            if categories >= watch.cached.min(SIDE_BY_SIDE) {
                 break;
             }
         }
@@ -75,13 +79,11 @@ pub fn train<S: Simd>(
                 learner.changed = u64::MAX;
                 continue;
             }
-            let presented = learner.present(simd, engine, rows, query, limits);
+            learner.present(simd, engine, rows, query, limits)?;
             if let Some(transcript) = transcripts.get_mut(query.network) {
                 let blocks = &batch.blocks[query.blocks.clone()];
                 transcript.record(simd, blocks, engine.vigilance(), query.winner);
-                transcript.overflowed = presented.is_err();
             }
-            presented?;
         }
     }
 }

@@ -11,6 +11,9 @@ use crate::art::program::Input;
 /// The choice of a row that the uncommitted node won.
 const UNCOMMITTED: i32 = -1;
 
+/// With more passing categories a row, a replay gains too little over training to earn its room.
+const MOST_PASSING: usize = 12;
+
 /// One passing category for each of eight rows, or an overlap of -∞ for a row with no more.
 #[derive(Clone, Copy)]
 struct Entry {
@@ -45,13 +48,17 @@ pub struct Transcript {
     steps: usize,
     /// Past this many bytes it gives up, and has no room from then on.
     room: usize,
-    /// Training was stopped by its last choice, which made one category too many.
-    pub overflowed: bool,
 }
 
 impl Transcript {
     pub fn new(room: usize) -> Self {
-        Self { groups: Vec::new(), entries: Vec::new(), steps: 0, room, overflowed: false }
+        Self { groups: Vec::new(), entries: Vec::new(), steps: 0, room }
+    }
+
+    /// Empty, with the capacity for a training like this one.
+    pub fn another(&self, room: usize) -> Self {
+        let groups = Vec::with_capacity(self.groups.len() * 3 / 2);
+        Self { groups, entries: Vec::with_capacity(self.entries.len() * 3 / 2), steps: 0, room }
     }
 
     pub fn bytes(&self) -> usize {
@@ -98,7 +105,7 @@ impl Transcript {
         }
         (group.choices[lane], group.end) = (choice, self.entries.len() as u32);
         self.steps += 1;
-        if self.bytes() > self.room {
+        if self.bytes() > self.room || self.entries.len() > MOST_PASSING * self.groups.len() {
             *self = Self::new(0);
         }
     }
@@ -123,7 +130,7 @@ impl Transcript {
         known: Option<Fork>,
     ) -> Option<Fork> {
         let first = known.map_or(0, |fork| fork.step / LANES);
-        let mut activations = [Lanes::default(); TILE];
+        let mut tile = [Block::default(); TILE];
         let (mut tile_start, mut tile_end) = (0, 0);
         for (number, group) in self.groups.iter().enumerate().skip(first) {
             let nobody = f64x8::splat(simd, f64::from(UNCOMMITTED));
@@ -132,16 +139,15 @@ impl Transcript {
             for index in group.start as usize..group.end as usize {
                 if index >= tile_end {
                     (tile_start, tile_end) = (index, index + TILE);
-                    let tile = &self.entries[index..][..TILE];
-                    for (i, entry) in tile.iter().enumerate() {
-                        interpreter.input(Input::Overlap as usize)[i]
-                            .store(entry.overlap.load(simd));
-                        interpreter.input(Input::Norm as usize)[i].store(entry.norm.load(simd));
+                    for (block, entry) in tile.iter_mut().zip(&self.entries[index..][..TILE]) {
+                        block.input_mut(Input::Overlap).store(entry.overlap.load(simd));
+                        block.input_mut(Input::Norm).store(entry.norm.load(simd));
                     }
-                    activations = *interpreter.execute(simd);
+                    interpreter.run_tile(simd, &mut tile);
                 }
-                let activation = activations[(index - tile_start) % TILE].load(simd);
-                let present = self.entries[index].overlap.load(simd).simd_ge(0.0);
+                let block = &tile[(index - tile_start) % TILE];
+                let activation = block.activation().load(simd);
+                let present = block.input(Input::Overlap).load(simd).simd_ge(0.0);
                 let higher = present & activation.simd_gt(highest);
                 highest = higher.select(activation, highest);
                 choices = higher.select(place, choices);
