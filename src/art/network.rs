@@ -155,12 +155,15 @@ impl Network {
         row: &[[f64; LANES]],
     ) -> f64x8<S> {
         let mut sizes = [f64x8::splat(simd, 0.0); LANES];
+        let stride = 2 * row.len();
+        let starts = categories.map(|category| stride * category as usize);
         for (i, x) in row.iter().enumerate() {
             let x = f64x8::load_array_ref(simd, x);
-            for (size, &category) in sizes.iter_mut().zip(categories) {
-                let low = 2 * row.len() * category as usize + i;
-                let high = self.boxes[low + row.len()].load(simd);
-                *size += x.max(high) - x.min(self.boxes[low].load(simd));
+            // Of one length, so that one bounds check serves both.
+            let highs = &self.boxes[i + row.len()..];
+            let lows = &self.boxes[i..][..highs.len()];
+            for (size, start) in sizes.iter_mut().zip(starts) {
+                *size += x.max(highs[start].load(simd)) - x.min(lows[start].load(simd));
             }
         }
         let [a, b, c, d, e, f, g, h] = sizes;

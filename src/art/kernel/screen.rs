@@ -8,7 +8,7 @@
 use fearless_simd::{f64x8, prelude::*, u8x64, u16x32, u32x16};
 
 use super::batch::Batch;
-use super::{LANES, Lanes, padded};
+use super::{LANES, padded};
 use crate::art::program::Input;
 use crate::art::{Engine, Network, Rows};
 
@@ -39,8 +39,8 @@ pub struct Screen {
     bars: Vec<Bars>,
     /// For each block of categories, one entry per feature.
     sides: Vec<Sides>,
-    /// The current row in steps, each repeated in the four low bytes for a cheap broadcast.
-    row: Vec<[u64; LANES]>,
+    /// The rows in steps, each value repeated in the four low bytes for a cheap broadcast.
+    rows: Vec<[u64; LANES]>,
     /// Those of each row in turn, padded to whole blocks.
     survivors: Vec<u32>,
     /// The number of survivors of each row, and their reach.
@@ -56,7 +56,7 @@ impl Screen {
             vigilance: engine.vigilance(),
             bars: Vec::new(),
             sides: Vec::new(),
-            row: vec![[0; LANES]; engine.features.div_ceil(LANES)],
+            rows: Vec::new(),
             survivors: Vec::new(),
             sifted: Vec::new(),
         }
@@ -100,11 +100,20 @@ impl Screen {
         chosen: &[u32],
         batch: &mut Batch,
     ) -> usize {
-        // Sifting all rows before measuring any lets the processor overlap their long chains.
+        // Each stage takes all rows before the next starts, so that their long chains overlap.
+        let vectors = network.features.div_ceil(LANES);
+        self.rows.resize(self.rows.len().max(chosen.len() * vectors), [0; LANES]);
+        let mut stepped = self.rows.iter_mut();
+        for &row in chosen {
+            for (x, repeated) in padded(rows, row).iter().zip(&mut stepped) {
+                let whole = (f64x8::load_array_ref(simd, x) * self.steps + ROUND) - ROUND;
+                (whole * f64::from(0x0101_0101) + ROUND).to_bits().store_array(repeated);
+            }
+        }
         self.sifted.clear();
         let mut end = 0;
-        for &row in chosen {
-            let (count, reach) = self.sift(simd, network.features, padded(rows, row), end);
+        for number in 0..chosen.len() {
+            let (count, reach) = self.sift(simd, network.features, number * vectors, end);
             self.sifted.push((count, reach));
             end += count.next_multiple_of(LANES);
         }
@@ -135,7 +144,7 @@ impl Screen {
         &mut self,
         simd: S,
         features: usize,
-        row: &[[f64; LANES]],
+        first_vector: usize,
         start: usize,
     ) -> (usize, u64) {
         let room = start + self.bars.len() * WIDTH + LANES;
@@ -143,10 +152,7 @@ impl Screen {
             self.survivors.resize(room, 0);
         }
         let survivors = &mut self.survivors[start..];
-        for (repeated, x) in self.row.iter_mut().zip(row) {
-            let whole = (Lanes(*x).load(simd) * self.steps + ROUND) - ROUND;
-            (whole * f64::from(0x0101_0101) + ROUND).to_bits().store_array(repeated);
-        }
+        let row = &self.rows[first_vector..];
         // One below the highest bar, so that a saturated sum is still under it.
         let cap = u16x32::splat(simd, u16::MAX - 1);
         let (mut count, mut reach) = (0, 0);
@@ -156,11 +162,11 @@ impl Screen {
             (sides, later) = later.split_at(features);
             let mut totals = [u16x32::splat(simd, 0); 2];
             let (groups, rest) = sides.as_chunks::<GROUP>();
-            for (sides, row) in groups.iter().zip(&self.row) {
+            for (sides, row) in groups.iter().zip(row) {
                 add_group(simd, &mut totals, sides, row);
             }
             if !rest.is_empty() {
-                add_group(simd, &mut totals, rest, &self.row[groups.len()]);
+                add_group(simd, &mut totals, rest, &row[groups.len()]);
             }
             let mut passing = 0;
             for (half, (total, bars)) in totals.into_iter().zip(&bars.0).enumerate() {
