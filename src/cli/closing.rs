@@ -3,9 +3,8 @@
 use std::path::Path;
 
 use ccf_search::Result;
-use ccf_search::art::{Params, Rules};
-use ccf_search::experiment::{Finale, Function, Method, WORST};
-use ccf_search::expr::Expr;
+use ccf_search::art::Params;
+use ccf_search::experiment::{Finale, Method, WORST};
 use ccf_search::run::{Folder, RUNS, Summary};
 use ccf_search::stats::Spread;
 
@@ -45,14 +44,10 @@ pub fn spread(Spread { mean, sd }: Spread) -> String {
     format!("{mean:.3} ± {sd:.3}")
 }
 
-fn simplified(function: &Function) -> Expr {
-    function.expression.simplified(function.params.rules == Rules::Published)
-}
-
 fn show_front(summary: &Summary) -> Result<()> {
     let rows = summary.finale.front.iter().map(|found| {
         let size = found.function.expression.size().to_string();
-        [size, format!("{:.3}", found.train), simplified(&found.function).to_string()]
+        [size, format!("{:.3}", found.train), found.function.simplified().to_string()]
     });
     let fitness = format!("training {}", summary.task.measure());
     print::table(&["--size", &fitness, "best function of that size"], rows)?;
@@ -61,7 +56,7 @@ fn show_front(summary: &Summary) -> Result<()> {
 
 fn show_winner(summary: &Summary) -> Result<()> {
     let winner = &summary.finale.winner;
-    let (formula, found) = (simplified(&winner.function), winner.nodes);
+    let (formula, found) = (winner.function.simplified(), winner.nodes);
     let size = match formula.size() {
         size if size < found => format!("size {size}, simplified from {found}"),
         size => format!("size {size}"),
