@@ -1,4 +1,27 @@
 //! Finds better category choice functions for Fuzzy ART.
+//!
+//! An [`experiment`] searches a labelled [`table`] for a function, and a [`model`] uses the winner.
+//!
+//! ```
+//! use ccf_search::Halt;
+//! use ccf_search::experiment::{Ccf, Experiment, Method, Settings};
+//! use ccf_search::expr::Grammar;
+//! use ccf_search::model::{FitOptions, Model};
+//! use ccf_search::run::{Watch, run_in_memory};
+//! use ccf_search::search::Nmcs;
+//! use ccf_search::table::Table;
+//!
+//! let iris = Table::builtin("iris").unwrap();
+//! let method = Method::Nmcs { search: Nmcs::default(), grammar: Grammar::paper() };
+//! let settings = Settings { budget: 200, folds: Some(2), ..Settings::new(method) };
+//! let summary = run_in_memory(&Experiment::new(settings, iris.clone())?, &Watch::default())?;
+//! println!("held-out ARI {:.2}", summary.score.unwrap().mean);
+//!
+//! let ccf = Some(Ccf::Winner(Box::new(summary.finale.winner)));
+//! let fitted = Model::fit(iris, &FitOptions { ccf, ..FitOptions::default() }, &Halt::default())?;
+//! assert_eq!(fitted.labels.len(), 150);
+//! # Ok::<(), ccf_search::Error>(())
+//! ```
 
 pub mod art;
 mod error;
