@@ -190,13 +190,18 @@ impl Settings {
         if self.budget == 0 {
             refuse!("--budget must be at least 1");
         }
-        if !(1..=MAX_ORDERS).contains(&self.orders) {
-            refuse!("--orders must be from 1 to {MAX_ORDERS}");
-        }
+        Self::check_orders(self.orders)?;
         if !(1..=MAX_REPEATS).contains(&self.repeats) {
             refuse!("--repeats must be from 1 to {MAX_REPEATS}");
         }
         self.method.check()
+    }
+
+    pub(crate) fn check_orders(orders: usize) -> Result<()> {
+        if !(1..=MAX_ORDERS).contains(&orders) {
+            refuse!("--orders must be from 1 to {MAX_ORDERS}");
+        }
+        Ok(())
     }
 
     /// The candidates that one search proposes if it is not cut short.

@@ -2,9 +2,10 @@
 
 use libm::log;
 use serde::Serialize;
+use statrs::function::beta::beta_reg;
 
 use crate::Result;
-use crate::stats::{check_fraction, incomplete_beta};
+use crate::stats::check_fraction;
 
 /// This keeps the time linear in the rows.
 const MOST_DIMENSIONS: usize = 4096;
@@ -55,8 +56,9 @@ impl Profile {
 
 /// The chance that a Gaussian projection to `k` dimensions, one or more, changes a row's side.
 pub fn flip_probability(margin: f64, k: usize) -> f64 {
-    let (half, distance) = (k as f64 / 2.0, margin.abs());
-    incomplete_beta(half, half, (1.0 - distance) / 2.0, (1.0 + distance) / 2.0)
+    let half = k as f64 / 2.0;
+    // Rounding can put a margin just past 1.
+    beta_reg(half, half, (1.0 - margin.abs()).max(0.0) / 2.0)
 }
 
 /// The mean [`flip_probability`] for `k` = 1, 2, and so on.

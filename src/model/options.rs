@@ -1,10 +1,8 @@
 //! What the user can say about a training.
 
 use crate::art::{Params, Rules, Task};
-use crate::experiment::{Ccf, Fixed, MAX_CATEGORIES, Space, Winner};
+use crate::experiment::{Ccf, Fixed, MAX_CATEGORIES, Settings, Space, Winner};
 use crate::{Result, refuse};
-
-const MAX_ORDERS: usize = 1000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Presentation {
@@ -76,9 +74,7 @@ impl FitOptions {
             ..self.fixed.over(base)
         };
         params.check()?;
-        if self.orders.is_some_and(|orders| !(1..=MAX_ORDERS).contains(&orders)) {
-            refuse!("--orders must be from 1 to {MAX_ORDERS}");
-        }
+        self.orders.map_or(Ok(()), Settings::check_orders)?;
         if self.max_categories == 0 {
             refuse!("--max-categories must be at least 1");
         }

@@ -1,14 +1,12 @@
 //! Scores, tests and bounds.
 
 mod ari;
-mod beta;
 mod sample_bound;
 mod significance;
 mod spread;
 mod test_bound;
 
 pub use ari::{accuracy, ari, sizes};
-pub(crate) use beta::incomplete_beta;
 pub use sample_bound::{Hypotheses, Learner, SampleBound, bound_samples};
 pub use significance::{TTest, corrected_paired, holm, student, welch};
 pub use spread::Spread;

@@ -4,9 +4,9 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use super::Spread;
-use super::beta::{incomplete_beta, least};
 
 /// Where there is no variance, `t` and `df` are `None`, and `p` is 1 for equal means, else 0.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -27,10 +27,10 @@ impl TTest {
         }
         let standard_error = variance.sqrt();
         let t = difference / standard_error;
-        // The critical value is highest at one degree of freedom: 12.7.
-        let reach = standard_error * least(13.0, |t| two_sided(t, df) <= 0.05);
+        let distribution = StudentsT::new(0.0, 1.0, df).expect("there is a degree of freedom");
+        let reach = standard_error * distribution.inverse_cdf(0.975);
         let interval = [difference - reach, difference + reach];
-        Self { t: Some(t), df: Some(df), p: two_sided(t, df), interval }
+        Self { t: Some(t), df: Some(df), p: 2.0 * distribution.sf(t.abs()), interval }
     }
 }
 
@@ -87,10 +87,4 @@ impl Sample {
         let Spread { mean, sd } = Spread::of(values);
         Self { size: values.len() as f64, mean, variance: sd * sd }
     }
-}
-
-/// Both tails of Student's distribution, taken directly so that a tiny p keeps its digits.
-fn two_sided(t: f64, df: f64) -> f64 {
-    let ratio = t * t / df;
-    incomplete_beta(df / 2.0, 0.5, 1.0 / (1.0 + ratio), 1.0 / (1.0 + 1.0 / ratio))
 }

@@ -1,10 +1,13 @@
 //! What a result on held-out rows guarantees.
 
 use serde::Serialize;
+use statrs::function::beta::beta_reg;
 
-use super::beta::{incomplete_beta, least};
 use super::check_fraction;
 use crate::{Result, refuse};
+
+/// Beyond this the incomplete beta function loses too many digits.
+const MAX_ROWS: u64 = 1_000_000_000;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct TestBound {
@@ -25,8 +28,8 @@ pub struct TestBound {
 /// `commonest` is how many of those rows are in the largest class, if that is known.
 pub fn bound_test(errors: u64, rows: u64, delta: f64, commonest: Option<u64>) -> Result<TestBound> {
     check_fraction("--delta", delta)?;
-    if rows == 0 {
-        refuse!("--rows must be at least 1");
+    if !(1..=MAX_ROWS).contains(&rows) {
+        refuse!("--rows must be from 1 to {MAX_ROWS}");
     }
     if errors > rows {
         refuse!("--errors must be at most --rows, but {errors} is more than {rows}");
@@ -58,12 +61,13 @@ fn clopper_pearson(errors: u64, rows: u64, delta: f64) -> f64 {
         return 1.0;
     }
     let (a, b) = ((errors + 1) as f64, (rows - errors) as f64);
-    // The smaller tail is the one that keeps its digits.
-    if delta <= 0.5 {
-        least(1.0, |error| incomplete_beta(b, a, 1.0 - error, error) <= delta)
-    } else {
-        least(1.0, |error| incomplete_beta(a, b, error, 1.0 - error) >= 1.0 - delta)
+    // Bisection on the upper tail, which keeps its digits at any risk; 1 - delta would not.
+    let (mut low, mut high) = (0.0, 1.0);
+    for _ in 0..100 {
+        let middle = f64::midpoint(low, high);
+        *if beta_reg(b, a, 1.0 - middle) <= delta { &mut high } else { &mut low } = middle;
     }
+    high
 }
 
 /// Four significant digits. Rounding down would promise more than the limit does.
