@@ -34,8 +34,9 @@ class Target(NamedTuple):
 
 def to_blocks(X: ArrayLike, known: Columns | None, owner: str, least_rows: int = 1) -> list[Block]:
     """Matches X to the `known` columns: by name if both have names, else by position."""
-    rows: Any = X
-    if not isinstance(X, pd.DataFrame):
+    # A frame has gaps where the mask was; a plain array would show what it hid.
+    rows: Any = pd.DataFrame(X) if isinstance(X, np.ma.MaskedArray) and X.ndim == 2 else X
+    if not isinstance(rows, pd.DataFrame):
         rows = check_array(
             X,
             dtype=None,
@@ -44,8 +45,8 @@ def to_blocks(X: ArrayLike, known: Columns | None, owner: str, least_rows: int =
             estimator=owner,
             input_name="X",
         )
-    elif len(X) < least_rows:
-        raise ValueError(f"X has {len(X)} sample(s), and {owner} needs at least {least_rows}")
+    elif len(rows) < least_rows:
+        raise ValueError(f"X has {len(rows)} sample(s), and {owner} needs at least {least_rows}")
     rows, names = _match(rows, known, owner)
     kinds = dict(known or [])
     if not any(kinds.values()):
@@ -77,7 +78,7 @@ def to_target(y: ArrayLike | None, parameter: str = "y") -> Target:
 def to_text(value: object) -> str:
     """As in a file. pandas makes floats of whole numbers as soon as one is missing."""
     is_whole = isinstance(value, float | np.floating) and value.is_integer()
-    return f"{value:.0f}" if is_whole else str(value)
+    return f"{value:z.0f}" if is_whole else str(value)
 
 
 def to_seed(random_state: Seed) -> int:

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use ccf_search::Result;
-use ccf_search::table::{Column, Label, Table, positional_name, read_cells};
+use ccf_search::table::{Column, Label, Table, check_size, positional_name, read_cells};
 use numpy::ndarray::{ArrayView2, Zip, s};
 use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
@@ -55,17 +55,20 @@ type Gather<'a> = Box<dyn Fn(Range<usize>) -> Vec<Column> + Sync + 'a>;
 /// Blocks that can be read without the GIL.
 pub struct Data<'a> {
     pub rows: usize,
+    width: usize,
     blocks: Vec<Gather<'a>>,
 }
 
 impl<'a> Data<'a> {
     pub fn new(blocks: &'a [Block<'_>]) -> PyResult<Self> {
+        let width = blocks.iter().map(Block::width).sum();
         let (rows, blocks): (Vec<_>, _) =
             blocks.iter().map(Block::open).collect::<PyResult<_>>()?;
-        Ok(Self { rows: rows.into_iter().min().unwrap_or(0), blocks })
+        Ok(Self { rows: rows.into_iter().min().unwrap_or(0), width, blocks })
     }
 
     pub fn table(&self, label: Option<Label>) -> Result<Table> {
+        check_size(self.rows, self.width)?;
         Table::new("X", self.columns(0..self.rows), label)
     }
 
@@ -79,6 +82,10 @@ impl<'a> Data<'a> {
 }
 
 impl Block<'_> {
+    fn width(&self) -> usize {
+        if let Self::Numbers(names, _) = self { names.len() } else { 1 }
+    }
+
     fn open(&self) -> PyResult<(usize, Gather<'_>)> {
         Ok(match self {
             Self::Numbers(names, Numbers::F64(array)) => numbers(names, array.as_array(), |n| n),

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use ccf_search::Error;
 use ccf_search::experiment::{Ccf, MAX_CATEGORIES};
@@ -14,7 +15,7 @@ use pyo3::types::{PyDict, PyType};
 use crate::data::{Block, Classes, Data};
 use crate::error::raise;
 use crate::params::{self, Params};
-use crate::work::interruptibly;
+use crate::work::Workers;
 
 /// Starting more threads takes longer than predicting this many rows.
 const FEW_ROWS: usize = 2048;
@@ -24,13 +25,13 @@ type Labels<'py> = Bound<'py, PyArray1<i64>>;
 pub type Columns = Vec<(String, Option<bool>)>;
 
 #[pyclass(frozen, module = "ccf_search._native")]
-pub struct Model(model::Model);
+pub struct Model(Arc<model::Model>);
 
 #[pymethods]
 impl Model {
     #[new]
     fn from_json(json: &str) -> PyResult<Self> {
-        model::Model::from_json(json.as_bytes()).map(Self).map_err(raise)
+        model::Model::from_json(json.as_bytes()).map(Arc::new).map(Self).map_err(raise)
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, (String,)) {
@@ -39,7 +40,7 @@ impl Model {
 
     #[staticmethod]
     fn load(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
-        py.detach(|| model::Model::read(&path)).map(Self).map_err(raise)
+        py.detach(|| model::Model::read(&path)).map(Arc::new).map(Self).map_err(raise)
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
@@ -60,15 +61,16 @@ impl Model {
         let bounds: Option<Vec<[f64; 2]>> =
             params.get("bounds", "one (min, max) pair, or one for each feature")?;
         let label = classes.as_ref().map(Classes::label);
-        let fitted = interruptibly(py, params.threads()?, |halt| {
-            let (table, earlier) = (data.table(label)?, earlier.map(|earlier| &earlier.0));
+        let (workers, earlier) = (Workers::new(params.threads()?)?, earlier.map(|e| e.0.clone()));
+        let table = workers.run_borrowing(py, |_| data.table(label))?;
+        let fitted = workers.run(py, move |halt| {
             let bounds = bounds.map(|pairs| match pairs[..] {
                 [pair] => vec![pair.into(); table.features.len()],
                 _ => pairs.into_iter().map(Into::into).collect(),
             });
             if is_batch || bounds.is_some() {
                 return model::Model::partial_fit(
-                    earlier,
+                    earlier.as_deref(),
                     table,
                     bounds.as_deref(),
                     &options,
@@ -78,7 +80,7 @@ impl Model {
             model::Model::fit(table, &options, halt)
         })?;
         let model::Fitted { model, labels, epochs, adjusted, .. } = fitted;
-        Ok((Self(model), to_labels(py, &labels), epochs, adjusted.clipped, adjusted.unseen))
+        Ok((Self(model.into()), to_labels(py, &labels), epochs, adjusted.clipped, adjusted.unseen))
     }
 
     /// Returns the rows' categories, whether each is novel, and the count of unseen text cells.
@@ -90,7 +92,7 @@ impl Model {
     ) -> PyResult<(Labels<'py>, Bound<'py, PyArray1<bool>>, usize)> {
         let (data, threads) = (Data::new(&blocks)?, params.threads()?);
         let threads = if data.rows <= FEW_ROWS { 1 } else { threads };
-        let predicted = interruptibly(py, threads, |halt| {
+        let predicted = Workers::new(threads)?.run_borrowing(py, |halt| {
             match self.0.predict_in_parts(data.rows, |rows| data.part(rows), halt) {
                 // A part counts rows from its own start, so the whole table words its faults.
                 Err(refusal @ Error::Input(_)) => data.table(None).and(Err(refusal)),

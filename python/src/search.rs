@@ -15,7 +15,7 @@ use crate::data::{Block, Classes, Data};
 use crate::error::raise;
 use crate::params::{Params, ccf};
 use crate::winner::Winner;
-use crate::work::interruptibly;
+use crate::work::Workers;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Name {
@@ -49,8 +49,10 @@ pub fn search<'py>(
     if folds.as_ref().is_some_and(|f| f.len() != data.rows || f.contains(&Label::MISSING)) {
         return Err(PyValueError::new_err("fold_column must give each row of X a fold"));
     }
-    let summary = interruptibly(py, params.threads()?, |halt| {
-        let experiment = Experiment::new(settings, Table { folds, ..data.table(Some(label))? })?;
+    let workers = Workers::new(params.threads()?)?;
+    let table = workers.run_borrowing(py, |_| data.table(Some(label)))?;
+    let summary = workers.run(py, move |halt| {
+        let experiment = Experiment::new(settings, Table { folds, ..table })?;
         let watch = Watch { halt: halt.clone(), deadline, ..Watch::default() };
         let Some(out) = out else { return run_in_memory(&experiment, &watch) };
         let plan = Plan { time_limit, ..Plan::new(&experiment, command) };

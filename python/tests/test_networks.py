@@ -105,6 +105,11 @@ def test_columns_are_found_by_name(mixed):
         network.predict(X.assign(colour="blue"))
 
 
+def test_masked_cells_are_gaps(wine):
+    X = np.ma.masked_greater(wine[0].to_numpy(), 1000)
+    assert_array_equal(FuzzyART().fit(X).weights_, FuzzyART().fit(X.filled(np.nan)).weights_)
+
+
 def unaligned(X):
     return np.frombuffer(b"\0" + X.tobytes(), offset=1).reshape(X.shape)
 
@@ -178,6 +183,8 @@ def test_batches_lose_nothing_in_silence():
     with pytest.raises(ValueError, match=r"column 2.*constant in the first batch"):
         FuzzyART(rho=0.5).partial_fit(first)
     assert FuzzyART(rho=0.5, bounds=(0, 9)).partial_fit(first).weights_.shape[1] == 4
+    with pytest.raises(ValueError, match='"a" holds text, which has no bounds'):
+        FuzzyART(rho=0.5, bounds=(0, 9)).partial_fit(pd.DataFrame({"a": ["x", "y"]}))
     with pytest.warns(UserWarning, match="leaves out.*column 2"):
         FuzzyART(rho=0.5).fit(first).partial_fit(first)
     with pytest.warns(UserWarning, match="1 cell.*clipped"):
@@ -222,6 +229,7 @@ def test_bad_parameters(wine, params, message):
         (pd.DataFrame([[1, 2], [3, 4]], columns=["a", "a"]), 'two columns are named "a"'),
         (pd.DataFrame(index=[0, 1]), "no feature column"),
         (np.ones((5, 2)), "every feature is constant"),
+        (np.broadcast_to(1.0, (10**10, 2)), "200 million cells"),
     ],
 )
 def test_bad_tables(X, message):

@@ -9,7 +9,7 @@ use crate::art::{Params, Task, Trained};
 use crate::experiment::{Sample, Settings};
 use crate::expr::Expr;
 use crate::files::FORMAT_VERSION;
-use crate::table::{Fingerprint, Label, Scaler, Table};
+use crate::table::{Fingerprint, Label, Scaler, Table, Values};
 use crate::{Error, Halt, Result, refuse};
 
 #[derive(Clone, Debug)]
@@ -227,6 +227,9 @@ fn stream_scaler(batch: &Table, bounds: Option<&[(f64, f64)]>) -> Result<Scaler>
     };
     if bounds.len() != columns.len() {
         refuse!("there are bounds for {} columns, and {} columns", bounds.len(), columns.len());
+    }
+    if let Some(text) = columns.iter().find(|column| matches!(column.values, Values::Text { .. })) {
+        refuse!("column {:?} holds text, which has no bounds; encode it as numbers", text.name);
     }
     let named = columns.iter().zip(bounds);
     Scaler::from_bounds(named.map(|(column, &(min, max))| (column.name.clone(), min, max)))

@@ -104,7 +104,8 @@ impl Table {
     }
 }
 
-fn check_size(rows: usize, features: usize) -> Result<()> {
+/// Refuses a table past the limits.
+pub fn check_size(rows: usize, features: usize) -> Result<()> {
     if features > MAX_FEATURES {
         refuse!("the table has {features} features, and the limit is 65,536; use fewer columns");
     }
