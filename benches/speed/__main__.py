@@ -1,5 +1,6 @@
 """Times ccf-search beside its peers, and prints the ratios as Markdown tables.
 
+Needs GNU time, and `pip install . artlib deap` in the checkout.
 Usage: python benches/speed [SECTION...]
 """
 
@@ -10,6 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import networks
+import package
 import scale
 import searches
 from ours import ROOT, Ours
@@ -21,6 +23,7 @@ SECTIONS: dict[str, Callable[[Ours], None]] = {
     "training": searches.training,
     "search": searches.search,
     "threads": searches.threads,
+    "python": package.overhead,
     "reading": scale.reading,
     "growth": scale.growth,
 }

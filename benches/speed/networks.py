@@ -14,7 +14,7 @@ from ours import Ours, flags
 
 ALPHA = 0.01
 ONE_EPOCH = ("--epochs", 1, "--order", "file")
-# Rows, features and ρ. The corner of most rows, most features and highest ρ would take artlib hours.
+# Rows, features and ρ. The most of all three at once would take artlib hours.
 SHAPES = [
     (5_000, 4, 0.6),
     (200_000, 4, 0.6),
@@ -106,7 +106,9 @@ def artmap(ours: Ours) -> None:
             output = ours.best(*command, *ONE_EPOCH).output
             ratios.append(peer_seconds / output["train_seconds"])
             categories = f"{output['categories']:,}, {len(peer.module_a.W):,}"
-            row(f"{rows:,} × {features}", rho, categories, duration(peer_seconds), times(ratios[-1]))
+            row(
+                f"{rows:,} × {features}", rho, categories, duration(peer_seconds), times(ratios[-1])
+            )
     row("**Geometric mean**", "", "", "", times(geometric_mean(ratios)))
 
 

@@ -30,7 +30,7 @@ class Ours:
     folder: Path
 
     def run(self, *arguments: object, threads: int = 1, under: tuple[str, ...] = ()) -> Result:
-        command = [*under, BINARY, *map(str, arguments), "--json", "--threads", str(threads)]
+        command = [*under, str(BINARY), *map(str, arguments), "--json", "--threads", str(threads)]
         with tempfile.TemporaryDirectory(dir=self.folder) as runs:
             started = time.perf_counter()
             done = subprocess.run(command, cwd=runs, capture_output=True, check=True)
@@ -43,14 +43,16 @@ class Ours:
         while len(results) < 7 and sum(result.seconds for result in results) < 10:
             results.append(self.run(*arguments, threads=threads))
         output = results[0].output
-        for key in {"train_seconds", "predict_seconds"} & output.keys():
+        for key in {"train_seconds", "predict_seconds", "library_seconds"} & output.keys():
             output[key] = min(result.output[key] for result in results)
         return Result(output, min(result.seconds for result in results))
 
     def with_memory(self, *arguments: object, threads: int = 1) -> tuple[Result, int]:
         """Also the peak in megabytes. GNU time measures it: a forked child inherits our own."""
         report = self.folder / "memory"
-        result = self.run(*arguments, threads=threads, under=("time", "-f", "%M", "-o", str(report)))
+        result = self.run(
+            *arguments, threads=threads, under=("time", "-f", "%M", "-o", str(report))
+        )
         return result, round(int(report.read_text()) * 1.024 / 1000)
 
     def trainings(self, table: str, parameters: Parameters, functions: list[str]) -> list[Any]:

@@ -43,7 +43,12 @@ def growth(ours: Ours) -> None:
         ("`nmcs --folds 0 --budget 1000`", search, [(1_000, 50), (1_000, 500)]),
     ]:
         tables = [blob_file(ours.folder, *shape) for shape in shapes]
-        compare(ours, name, [f"{n:,} × {d}" for n, d in shapes], [(*command, "--dataset", t) for t in tables])
+        compare(
+            ours,
+            name,
+            [f"{n:,} × {d}" for n, d in shapes],
+            [(*command, "--dataset", t) for t in tables],
+        )
     budgets = (10_000, 100_000)
     commands = [("nmcs", "--dataset", "glass", "--folds", 2, "--budget", n) for n in budgets]
     compare(ours, "`nmcs --folds 2`, Glass", [f"budget {n:,}" for n in budgets], [*commands])

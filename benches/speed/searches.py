@@ -17,7 +17,7 @@ STUDY: dict[str, Parameters] = {
     "wine": (0.375, 0.862, 0.980),
     "glass": (0.656, 0.947, 0.908),
 }
-# artlib has no uncommitted node, and with these it would not win: both sides do the same work.
+# artlib has no uncommitted node. With these it never wins a contest, so the work is the same.
 EQUAL_WORK: Parameters = (0.65, 0.01, 1.0)
 SAMPLE = 40
 
@@ -46,7 +46,9 @@ def search(ours: Ours) -> None:
     )
     for table, parameters in STUDY.items():
         coded, classes = prepared(ROOT / "datasets" / f"{table}.csv")
-        evaluate = partial(python_search.evaluate, coded=coded, classes=classes, parameters=parameters)
+        evaluate = partial(
+            python_search.evaluate, coded=coded, classes=classes, parameters=parameters
+        )
         evaluate(python_search.deap_tree("norm(and(A, w_j)) / norm(w_j)"))  # numba compiles here
         for method in ("nmcs", "gp"):
             command = (method, "--dataset", table, "--folds", 0, *flags(parameters))
@@ -63,7 +65,10 @@ def search(ours: Ours) -> None:
                 f"{mean(a[key] for a, _ in both):.1f}, {mean(b[index] for _, b in both):.1f}"
                 for key, index in [("categories", 1), ("epochs", 2)]
             ]
-            peer, error = mean(seconds) * len(distinct), stdev(seconds) / mean(seconds) / SAMPLE**0.5
+            peer, error = (
+                mean(seconds) * len(distinct),
+                stdev(seconds) / mean(seconds) / SAMPLE**0.5,
+            )
             total = ours.best(*command).seconds
             row(
                 *(table, method, f"{len(distinct):,}", f"{own.count(None)}, {theirs.count(None)}"),
@@ -73,16 +78,14 @@ def search(ours: Ours) -> None:
 
 def threads(ours: Ours) -> None:
     heading("Two threads against one", "Command", "One thread", "Two", "Ratio")
-    large = blob_file(ours.folder, 5_000, 16)
+    large, short = blob_file(ours.folder, 5_000, 16), ("--folds", 0, "--budget", 1000)
     for name, command in {
         "nmcs, Wine": ("nmcs", "--dataset", "wine"),
         "nmcs --folds 0, Wine": ("nmcs", "--dataset", "wine", "--folds", 0),
         "gp, Wine": ("gp", "--dataset", "wine"),
         "gp --folds 0, Wine": ("gp", "--dataset", "wine", "--folds", 0),
         "discover --folds 0, Wine": ("discover", "--dataset", "wine", "--folds", 0),
-        "nmcs --folds 0 --budget 1000, 5,000 × 16": (
-            *("nmcs", "--dataset", large, "--folds", 0, "--budget", 1000),
-        ),
+        "nmcs --folds 0 --budget 1000, 5,000 × 16": ("nmcs", "--dataset", large, *short),
     }.items():
         one, two = (ours.best(*command, threads=count).seconds for count in (1, 2))
         row(name, duration(one), duration(two), f"{one / two:.2f}×")

@@ -9,8 +9,10 @@ use super::dense::Dense;
 use super::screen::Screen;
 use crate::art::{Engine, Network, Rows};
 
-/// The screen costs about as much as five dense blocks, whatever the number of features.
-const SCREEN_FROM: usize = 41;
+/// The number of categories from which the screen is faster than a dense scan, as measured.
+fn screen_from(features: usize) -> usize {
+    25 + 128 / features
+}
 
 /// The screen is given up once it has let through this many categories beyond a third of all.
 const PATIENCE: isize = 1024;
@@ -33,7 +35,7 @@ impl Index {
         let can_screen = engine.params.rho > 0.0 && !engine.program.reads_members();
         let mut index = Self {
             layout: Layout::Dense(Dense::default()),
-            screen_at: if can_screen { SCREEN_FROM } else { usize::MAX },
+            screen_at: if can_screen { screen_from(engine.features) } else { usize::MAX },
             patience: PATIENCE,
         };
         index.lay_out(simd, engine, network);
