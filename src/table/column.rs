@@ -82,12 +82,18 @@ impl Values {
 
     /// Whether there is at most one value, gaps in numbers aside.
     pub fn is_constant(&self) -> bool {
+        self.is_constant_in(0..self.len())
+    }
+
+    pub fn is_constant_in(&self, rows: impl Iterator<Item = usize>) -> bool {
         fn all_equal<T: PartialEq>(mut values: impl Iterator<Item = T>) -> bool {
             values.next().is_none_or(|first| values.all(|value| value == first))
         }
         match self {
-            Self::Numbers(numbers) => all_equal(numbers.iter().filter(|number| !number.is_nan())),
-            Self::Text { codes, .. } => all_equal(codes.iter()),
+            Self::Numbers(numbers) => {
+                all_equal(rows.map(|row| numbers[row]).filter(|n| !n.is_nan()))
+            }
+            Self::Text { codes, .. } => all_equal(rows.map(|row| codes[row])),
         }
     }
 

@@ -5,6 +5,7 @@ mod fingerprint;
 mod matrix;
 mod read;
 mod scaler;
+mod spelling;
 mod store;
 
 use rustc_hash::FxHashSet;
@@ -13,10 +14,11 @@ pub use column::{Column, Label, Values};
 pub use fingerprint::Fingerprint;
 pub use matrix::{GRID, Matrix, SNAP, snap};
 pub use read::{
-    Decimal, Delimiter, LabelNeed, ReadOptions, Reading, Rows, counted, positional_name, read,
-    read_cells, read_for, spreadsheet_safe,
+    Decimal, Delimiter, LabelNeed, ReadOptions, Reading, Rows, counted, list, positional_name,
+    quote, read, read_cells, read_for, spreadsheet_safe,
 };
 pub use scaler::{Feature, Scaled, Scaler};
+pub use spelling::match_names;
 
 use crate::{Result, refuse};
 

@@ -5,7 +5,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Column, MAX_CELLS, MAX_FEATURES, Matrix, Table, Values, check_size, snap};
+use super::{
+    Column, MAX_CELLS, MAX_FEATURES, Matrix, Table, Values, check_size, counted, match_names, snap,
+};
 use crate::{Result, refuse};
 
 /// Under this many cells, handing work to other threads costs more than it saves.
@@ -70,8 +72,8 @@ impl Scaler {
         let scaler = Self { columns };
         if scaler.width() == 0 {
             refuse!(
-                "every feature is constant over the {} training rows; give rows that differ",
-                table.rows()
+                "every feature is constant over the {}; give rows that differ",
+                counted(table.rows(), "training row")
             );
         }
         scaler.check_size(table.rows())?;
@@ -145,6 +147,11 @@ impl Scaler {
         self.columns.iter().map(Scale::name)
     }
 
+    /// The columns that give features.
+    pub fn used_columns(&self) -> impl Iterator<Item = &str> {
+        self.columns.iter().filter(|scale| scale.width() > 0).map(Scale::name)
+    }
+
     /// Scales every row. Columns are found by name, and others are passed over.
     pub fn apply(&self, table: &Table) -> Result<Scaled> {
         let (rows, width) = (table.rows(), self.width());
@@ -177,8 +184,8 @@ impl Scaler {
                     Job::Numbers { numbers, offset, min, max, fill }
                 }
                 (Scale::Text { values, .. }, Some(Values::Text { codes, names })) => {
-                    let place = |name| values.binary_search(name).ok().map(|at| offset + at);
-                    Job::Text { codes, places: names.iter().map(place).collect() }
+                    let places = match_names(names, values).into_iter();
+                    Job::Text { codes, places: places.map(|at| Some(offset + at?)).collect() }
                 }
                 (_, Some(Values::Numbers(_))) => {
                     refuse!("column {name:?} holds numbers, but held text in training")

@@ -179,6 +179,68 @@ fn headers_of_numbers_are_not_rows() {
 }
 
 #[test]
+fn years_in_any_order_and_counters_over_integers_are_not_rows() {
+    let rows = "12,31,a\n17,25,b\n14,38,a\n11,22,b\n19,30,a\n13,27,b\n";
+    for header in ["2021,2020,class", "2021,2020,kind"] {
+        assert_eq!(names(&reads(format!("{header}\n{rows}"), "--label 3").0), ["2021", "2020"]);
+    }
+    let unlabelled = rows.replace(",a", "").replace(",b", "");
+    for header in ["2021,2020", "0,1"] {
+        refuses(format!("{header}\n{unlabelled}"), "--no-label", &["line 1", "--header"]);
+    }
+    assert_eq!(reads(format!("15,26\n{unlabelled}"), "--no-label").0.rows(), 7);
+}
+
+#[test]
+fn a_title_as_wide_as_the_header_is_not_the_header() {
+    let title = "Leaves, spring, north wood, by Kim\n";
+    assert_eq!(reads(format!("{title}{}", clean_text()), "").0.digest(), clean().digest());
+    let unnamed = format!("{title}{}", clean_text().replace("class", "kind"));
+    refuses(&unnamed, "", &["line 2", "--skip-lines 1"]);
+    assert_eq!(names(&reads(&unnamed, "--skip-lines 1").0), names(&clean()));
+
+    let words = "red,round,yes\nblue,flat,no\nred,flat,yes\nblue,round,yes\n".repeat(4);
+    let titled = |label| format!("Leaves, spring, north\ncolour,shape,{label}\n{words}");
+    assert_eq!(names(&reads(titled("class"), "").0), ["colour", "shape"]);
+    refuses(titled("kind"), "", &["line 1", "--skip-lines 1"]);
+}
+
+#[test]
+fn a_first_row_with_gaps_is_not_the_header() {
+    let body = rewritten(|n, line| if n == 0 { String::new() } else { line.into() });
+    for first in ["?,NA,,oak", "NaN,24.8,?,oak", "?,?,?,yew"] {
+        assert_eq!(reads(format!("{first}{body}"), "").0.rows(), 19, "{first}");
+    }
+    for first in ["n/a,null,1.1,oak", "-,-,-,yew", "lost,torn,1.1,oak"] {
+        refuses(format!("{first}{body}"), "", &["line 1", "not a number"]);
+    }
+}
+
+#[test]
+fn the_index_that_pandas_read_back_is_an_identifier() {
+    let text = rewritten(|n, line| match n {
+        0 => format!("Unnamed: 0.1,Unnamed: 0,{line}"),
+        _ => format!("{},{},{line}", n * 5 % 19, n * 7 % 19),
+    });
+    assert_eq!(reads(&text, "").0.digest(), clean().digest());
+    assert_eq!(reads(&text, "--keep 2").0.features.len(), 4);
+}
+
+#[test]
+fn doubtful_decimal_marks_are_asked_about() {
+    let first = |text, arguments| numbers(&reads(text, arguments).0.features[0]).to_vec();
+    for text in ["x\n1,5\n2,25\n3,5\n", "x\n1,5\n2\n3,5\n", "x\n1,5\n2\n3\n", "1,5\n3,05\n"] {
+        refuses(text, "", &["\"1,5\"", "--delimiter semicolon"]);
+        assert_eq!(first(text, "--delimiter semicolon")[0], 1.5);
+    }
+    for text in ["a;b\n11.560;0,5\n11,2;1,5\n", "a;b\n11.560;1\n594;2\n"] {
+        refuses(text, "--no-label", &["line 2", "11.560", "--decimal"]);
+        assert_eq!(first(text, "--no-label --decimal comma")[0], 11560.0);
+    }
+    assert_eq!(first("a;b\n11.560;0,5\n594;1,5\n", "--no-label"), [11560.0, 594.0]);
+}
+
+#[test]
 fn tables_of_words_keep_their_first_row() {
     let rows = "red,round,yes\nblue,flat,no\nred,flat,no\nblue,round,no\nred,round,yes\n";
     assert_eq!(reads(rows, "").0.rows(), 5);
@@ -283,6 +345,8 @@ fn gaps_and_spellings_among_classes() {
         ("10 9 NA NaN", "9 10", 2),
         ("a a a A", "a", 4),
         ("a a A", "A a", 3),
+        ("0 1.0 1 0.0", "0 1", 4),
+        ("1.1 1.10", "1.1 1.10", 2),
     ] {
         let found = label(cells);
         assert_eq!((found.0.as_str(), found.1), (classes, labelled), "{cells}");
@@ -448,6 +512,20 @@ fn new_rows_are_matched_to_the_training_columns() {
     let table = against(&coded, "x,code\n,1\n").unwrap().0;
     let scaled = Scaler::fit(&coded).unwrap().apply(&table).unwrap();
     assert_eq!((scaled.matrix.values(), scaled.filled), (&[1.0, 0.0, 0.0, 0.5][..], 1));
+}
+
+#[test]
+fn new_rows_may_have_a_header_of_numbers() {
+    for (header, reordered) in [("0,1,2", "2,0,1"), ("1990,2000,2010", "2010,1990,2000")] {
+        let training = reads(format!("{header}\n5,6,7\n8,9,3\n"), "--header --no-label").0;
+        for text in [format!("{header}\n5,6,7\n"), format!("{reordered}\n7,5,6\n")] {
+            assert_eq!(
+                against(&training, &text).unwrap().0.features,
+                training.select(&[0]).features
+            );
+        }
+        assert_eq!(against(&training, &format!("5,6,7\n{header}\n")).unwrap().0.rows(), 2);
+    }
 }
 
 #[test]

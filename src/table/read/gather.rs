@@ -286,7 +286,9 @@ pub fn check_numbers(rows: &Rows, columns: &[Gathered], remedy: &str) -> Result<
             "is not a number; correct it, or give --header if this line names the columns".into()
         }
         _ if is_first => format!(
-            "is not a number; delete the line if it holds units or a second header, or {remedy}"
+            "is not a number; {remedy}. Delete a line of units; if this line names the columns, \
+             give --skip-lines {}",
+            fault.line - 1
         ),
         _ => format!("is not a number; {remedy}"),
     };

@@ -5,8 +5,12 @@ use rustc_hash::FxHashSet;
 use super::ReadOptions;
 use super::label::is_label_name;
 use super::number::{Notation, Parsed, is_gap, looks_numeric};
+use super::reading::counted;
 use super::record::{Form, Record};
 use crate::{Result, refuse};
+
+/// What people type for a missing number. They are errors in a row, but they are not names.
+const STAND_INS: [&str; 8] = ["n/a", "#n/a", "null", "none", "missing", "-", "--", "."];
 
 /// The index of the table's first record, and whether that is a header. `length` is the usual
 /// number of cells, in formats that have one.
@@ -24,7 +28,11 @@ pub fn find_header(
             head[..reach].iter().position(|record| top.is_wide(record) || top.is_row(record));
         return Ok((start.unwrap_or(0), options.header));
     }
-    if !expected.iter().all(|name| looks_numeric(name)) {
+    if !expected.is_empty() {
+        // Names that are all numbers could turn up in a row, so only the first line counts.
+        let first_row = head.iter().position(|record| top.is_wide(record) && top.is_row(record));
+        let are_numbers = expected.iter().all(|name| looks_numeric(name));
+        let reach = first_row.filter(|_| are_numbers).map_or(reach, |first| reach.min(first + 1));
         let has_all = |record: &Record| {
             let cells: FxHashSet<&str> = record.iter().collect();
             expected.iter().all(|name| cells.contains(name))
@@ -88,6 +96,18 @@ impl<'a> Top<'a> {
         self.head[index + 1..].iter().any(|record| record.get(position) == cell)
     }
 
+    /// Whether it has words for some numbers, and is otherwise like the rows below it.
+    fn is_faulty_row(&self, index: usize) -> bool {
+        let record = &self.head[index];
+        let (numbers, words) = self.tally(record);
+        let is_stand_in = |cell: &str| STAND_INS.iter().any(|word| cell.eq_ignore_ascii_case(word));
+        let cells = record.iter().zip(&self.numeric);
+        let stand_ins = cells.clone().filter(|&(cell, &numeric)| numeric && is_stand_in(cell));
+        let has_known_text = (cells.enumerate())
+            .any(|(at, (cell, numeric))| !numeric && !cell.is_empty() && self.recurs(index, at));
+        words > 0 && (stand_ins.count() == words || (numbers > 0 && has_known_text))
+    }
+
     fn among_numbers(&self, reach: usize) -> Result<(usize, bool)> {
         let head = &self.head[..reach];
         let is_full_row = |record: &Record| self.is_wide(record) && self.is_row(record);
@@ -107,10 +127,12 @@ impl<'a> Top<'a> {
                 || record.get(0).is_empty() && !(0..record.used()).any(|at| self.recurs(index, at));
             self.is_wide(record)
                 && self.fits(record)
+                && !self.is_faulty_row(index)
                 && (self.tally(record).1 > 0 || heads_row_names())
         };
         let candidates = (0..above.len()).rev().filter(could_be_header);
-        if let Some(index) = candidates.max_by_key(|&index| variety(&above[index])) {
+        let rank = |&index: &usize| (variety(&above[index]), names_label(&above[index]));
+        if let Some(index) = candidates.max_by_key(rank) {
             return Ok((index, true));
         }
         if first_full < reach && self.is_header_of_numbers(first_full)? {
@@ -133,10 +155,10 @@ impl<'a> Top<'a> {
             && !record.get(0).starts_with('#')
         {
             refuse!(
-                "line {} has {} cells, and line {} has {}; correct the header, or pass over a title \
-                 with --skip-lines {0}",
+                "line {} has {}, and line {} has {}; correct the header, or pass over a title with \
+                 --skip-lines {0}",
                 record.line,
-                record.len(),
+                counted(record.len(), "cell"),
                 head[start].line,
                 head[start].len()
             );
@@ -168,11 +190,17 @@ impl<'a> Top<'a> {
         let counts_up =
             numbers.iter().zip(0usize..).all(|(&at, n)| record.get(at) == n.to_string());
         let has_corner = record.get(0).is_empty() && body[0].get(0).parse::<u64>().is_ok();
+        let are_distinct_and_whole = names.iter().all(|name| name.fract() == 0.0)
+            && names.iter().map(|name| name.to_bits()).collect::<FxHashSet<_>>().len()
+                == names.len();
+        let could_be_names = are_distinct_and_whole
+            || names.is_sorted_by(|a, b| a < b)
+            || names.is_sorted_by(|a, b| a > b);
         if counts_up && (names.len() >= 2 || has_corner && record.used() == 2) {
             if has_corner || names.len() >= 4 || numbers.iter().all(has_no_integers) {
                 return Ok(true);
             }
-        } else if names.len() < 2 || !names.is_sorted_by(|a, b| a < b) || body.len() < 5 {
+        } else if names.len() < 2 || !could_be_names || body.len() < 5 {
             return Ok(false);
         }
         let is_far_out = |(&at, &name): (&usize, &f64)| {
@@ -180,10 +208,34 @@ impl<'a> Top<'a> {
                 column(at).fold((f64::MAX, f64::MIN), |(l, h), n| (n.min(l), n.max(h)));
             name < low - (high - low) || name > high + (high - low)
         };
-        if numbers.iter().zip(&names).all(is_far_out) || (counts_up && names.len() >= 3) {
+        let are_far_out = numbers.iter().zip(&names).all(is_far_out);
+        let heads_classes = |at: &usize| is_filled(at) && self.recurs(index + 1, *at);
+        if are_far_out
+            && are_distinct_and_whole
+            && body.len() >= 5
+            && words.iter().any(heads_classes)
+        {
+            return Ok(true);
+        }
+        // Among single digits, 0,1 is a likely row.
+        let has_larger = || numbers.iter().flat_map(|&at| column(at)).any(|n| n.abs() >= 10.0);
+        if are_far_out || (counts_up && (names.len() >= 3 || has_larger())) {
             return refuse_to_guess(record);
         }
         Ok(false)
+    }
+
+    /// Whether it alone, of many records from there on, shares no cell with another.
+    fn is_second_header(&self, index: usize) -> bool {
+        let is_apart = |one: usize| {
+            let record = &self.head[one];
+            let shares = |other: &Record| record.iter().zip(other.iter()).any(|(a, b)| a == b);
+            !(index..self.head.len()).any(|other| other != one && shares(&self.head[other]))
+        };
+        self.filled > 1
+            && self.head.len() > index + 10
+            && is_apart(index)
+            && !(index + 1..self.head.len()).any(is_apart)
     }
 
     /// Without numbers, a header is known by names that do not turn up again in their columns.
@@ -193,11 +245,26 @@ impl<'a> Top<'a> {
         let record = &self.head[start];
         let named = (0..record.len()).filter(|&at| !record.get(at).is_empty());
         match named.filter(|&at| self.recurs(start, at)).count() {
+            0 if start + 1 < reach && self.is_second_header(start + 1) => {
+                match (names_label(record), names_label(&self.head[start + 1])) {
+                    (true, _) => Ok((start, true)),
+                    (_, true) => Ok((start + 1, true)),
+                    _ => refuse!(
+                        "line {} could be a title or the column names; say which with \
+                         --skip-lines {0} or --header",
+                        record.line
+                    ),
+                }
+            }
             0 => Ok((start, true)),
             recurring if 2 * recurring >= record.filled() => Ok((start, false)),
             _ => refuse_to_guess(record),
         }
     }
+}
+
+fn names_label(record: &Record) -> bool {
+    record.iter().any(is_label_name)
 }
 
 fn refuse_to_guess<T>(record: &Record) -> Result<T> {

@@ -3,8 +3,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::gather::Gathered;
-use super::reading::{Reading, list, quote};
+use super::reading::{Reading, counted, list, quote};
 use super::{LabelNeed, ReadOptions};
+use crate::table::spelling::value;
 use crate::table::{Column, Label, Values};
 use crate::{Result, refuse};
 
@@ -70,13 +71,46 @@ pub fn finish(
     let name = &names[gathered.position];
     let label = gathered.into_label(name);
     if !label.classes.is_empty() {
-        return Ok(Some(merge_spellings(label, reading)));
+        return Ok(Some(merge_spellings(merge_numbers(label, reading), reading)));
     }
     if is_required {
         refuse!("column {} has no class in any row; name another with --label", quote(name));
     }
     reading.leave_out(name, "empty");
     Ok(None)
+}
+
+/// Where every class is a whole number, `0` and `0.0` are one class under the shorter name, and
+/// NumPy's `1.000e+00` is `1`. A code such as `01`, `1.10` or `2E3` leaves all names as typed.
+fn merge_numbers(label: Label, reading: &mut Reading) -> Label {
+    let whole = |name: &String| {
+        let number = value(name).filter(|number| number.fract() == 0.0)?.to_string();
+        let zeros = name.strip_prefix(&number).and_then(|rest| rest.strip_prefix('.'));
+        let is_plain = *name == number || zeros.is_some_and(|z| z.bytes().all(|byte| byte == b'0'));
+        let is_scientific = name.contains('.') && name.contains("e+");
+        (is_plain || is_scientific)
+            .then(|| (number.clone(), if is_plain { name.clone() } else { number }))
+    };
+    let Some(numbers) = label.classes.iter().map(whole).collect::<Option<Vec<_>>>() else {
+        return label;
+    };
+    let mut shortest = FxHashMap::<&String, &String>::default();
+    for (number, name) in &numbers {
+        let best = shortest.entry(number).or_insert(name);
+        *best = name.min(best);
+    }
+    if shortest.len() < numbers.len() {
+        reading.note("merged classes that are the same number");
+    }
+    renamed(&label, numbers.iter().map(|(number, _)| shortest[number]))
+}
+
+/// `names` has a new name for each class. Classes that get the same one become one.
+fn renamed<'a>(label: &Label, names: impl Iterator<Item = &'a String>) -> Label {
+    let mut merged = Label::from_names(&label.column, names.map(Some));
+    let recode = |&code: &u32| merged.codes.get(code as usize).copied().unwrap_or(Label::MISSING);
+    merged.codes = label.codes.iter().map(recode).collect();
+    merged
 }
 
 /// A rare spelling in another letter case is a slip. A common one is a class of its own.
@@ -96,12 +130,9 @@ fn merge_spellings(label: Label, reading: &mut Reading) -> Label {
         if is_slip {
             merges.push(format!("{} into {}", quote(name), quote(&label.classes[best])));
         }
-        Some(&label.classes[if is_slip { best } else { class }])
+        &label.classes[if is_slip { best } else { class }]
     };
-    let mut merged =
-        Label::from_names(&label.column, label.classes.iter().enumerate().map(spelling));
-    let recode = |&code: &u32| merged.codes.get(code as usize).copied().unwrap_or(Label::MISSING);
-    merged.codes = label.codes.iter().map(recode).collect();
+    let merged = renamed(&label, label.classes.iter().enumerate().map(spelling));
     if !merges.is_empty() {
         reading.note(format!("merged {}", list(merges)));
     }
@@ -137,6 +168,6 @@ pub fn folds(gathered: Gathered, names: &[String], reading: &mut Reading) -> Res
         refuse!("line {line}, column {name}: the fold is missing; give every row one");
     }
     let folds = gathered.into_label("");
-    reading.note(format!("{} folds from {name}", folds.classes.len()));
+    reading.note(format!("{} from {name}", counted(folds.classes.len(), "fold")));
     Ok(folds.codes)
 }

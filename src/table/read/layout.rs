@@ -40,6 +40,9 @@ impl Layout {
         options: &ReadOptions,
         reading: &mut Reading,
     ) -> Result<Self> {
+        if !ragged && options.delimiter.is_none() {
+            check_not_one_column(&head)?;
+        }
         let length = (!ragged).then(|| usual_length(&head));
         // NumPy writes its header as a comment.
         for record in head.iter_mut().take_while(|record| record.get(0) == "#") {
@@ -112,6 +115,12 @@ impl Layout {
         self.header.as_ref().is_some_and(|header| header[position].is_empty())
     }
 
+    /// pandas calls a first column without a heading `Unnamed: 0`, and the next one `Unnamed: 0.1`.
+    pub fn is_old_index(&self, position: usize) -> bool {
+        let rest = self.names[position].strip_prefix("Unnamed: 0");
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    }
+
     /// Whether this is just space beside the table, as far as the first rows show.
     pub fn is_vacant(&self, position: usize) -> bool {
         (self.is_unnamed(position) || (self.header.is_none() && self.length.is_none()))
@@ -166,6 +175,26 @@ impl Layout {
             _ => refuse!("{flag} takes one column"),
         }
     }
+}
+
+/// One column with decimal commas splits like two of whole numbers. It gives itself away by a line
+/// of one cell, such as its name, or by a fraction such as the 05 of 3,05.
+fn check_not_one_column(head: &[Record]) -> Result<()> {
+    let is_number = |record: &Record| looks_numeric(record.text.trim());
+    let mut rows = head.iter().skip_while(|record| record.len() == 1 && !is_number(record));
+    let is_hint = |r: &Record| r.len() == 1 || (r.get(1).len() > 1 && r.get(1).starts_with('0'));
+    if rows.clone().all(is_number)
+        && head.iter().any(is_hint)
+        && let Some(row) = rows.find(|row| row.len() == 2 && row.text.contains(','))
+    {
+        refuse!(
+            "line {}: {} could be one number or two cells; give --delimiter semicolon for one \
+             column, or --delimiter comma for two",
+            row.line,
+            quote(row.text.trim())
+        );
+    }
+    Ok(())
 }
 
 /// What a column without a heading is called.

@@ -25,7 +25,7 @@ mod workbook;
 pub use cells::read_cells;
 pub use layout::positional_name;
 pub use options::{Decimal, Delimiter, LabelNeed, ReadOptions};
-pub use reading::{Reading, counted};
+pub use reading::{Reading, counted, list, quote};
 pub use rows::{Rows, spreadsheet_safe};
 
 use super::{Scaler, Table};
@@ -52,8 +52,7 @@ pub fn read_for(
     options: &ReadOptions,
 ) -> Result<(Table, Reading, Rows)> {
     let mut reading = Reading::new(source);
-    let used = scaler.columns.iter().filter(|scale| scale.width() > 0);
-    let names: Vec<&str> = used.map(|scale| scale.name()).collect();
+    let names: Vec<&str> = scaler.used_columns().collect();
     let (table, rows) = Rows::open(source, options, &names, &mut reading)
         .and_then(|mut rows| {
             Ok((known::find(&mut rows, scaler, label, options, &mut reading)?, rows))

@@ -22,6 +22,8 @@ pub enum Parsed {
 pub struct Notation {
     pub decimal: Option<Decimal>,
     unit: Option<char>,
+    /// The column has decimal commas and no sign of grouped thousands, so 11.560 may be a slip.
+    doubts_points: bool,
 }
 
 impl Notation {
@@ -33,7 +35,15 @@ impl Notation {
             typed.map(|(cell, _)| cell).partition(|cell| cell.contains(UNITS));
         let unit = with_unit.first().filter(|_| with_unit.len() > without.len());
         let unit = unit.and_then(|cell| cell.chars().find(|c| UNITS.contains(c)));
-        Self { decimal: shown_decimal(with_unit.into_iter().chain(without)).or(usual), unit }
+        let cells = with_unit.into_iter().chain(without);
+        let mut fractions = cells.clone().filter(|cell| cell.contains(',')).peekable();
+        let doubts_points = fractions.peek().is_some() && fractions.all(|cell| !cell.contains('.'));
+        Self { decimal: shown_decimal(cells).or(usual), unit, doubts_points }
+    }
+
+    /// With the decimal mark that the user or the format has settled.
+    pub fn forced(self, decimal: Decimal) -> Self {
+        Self { decimal: Some(decimal), doubts_points: false, ..self }
     }
 
     #[inline]
@@ -54,6 +64,9 @@ impl Notation {
         let without_unit = self.unit.map(|unit| cell.replacen(unit, "", 1));
         let cell = without_unit.as_deref().map_or(cell, str::trim);
         let number = match self.decimal {
+            Some(Decimal::Comma) if self.doubts_points && is_doubtful_point(cell) => {
+                return Parsed::Ambiguous;
+            }
             Some(decimal) => parse_with(cell, decimal),
             None => match (parse_with(cell, Decimal::Point), parse_with(cell, Decimal::Comma)) {
                 (Some(_), Some(_)) if cell.contains(',') => return Parsed::Ambiguous,
@@ -76,7 +89,8 @@ pub fn is_gap(cell: &str) -> bool {
 
 /// Whether some notation makes a number of it.
 pub fn looks_numeric(cell: &str) -> bool {
-    let notation = Notation { decimal: None, unit: cell.chars().find(|c| UNITS.contains(c)) };
+    let notation =
+        Notation { unit: cell.chars().find(|c| UNITS.contains(c)), ..Notation::default() };
     matches!(notation.parse(cell, Form::Bare), Parsed::Number(_) | Parsed::Ambiguous)
 }
 
@@ -91,6 +105,22 @@ pub fn shown_decimal<'a>(cells: impl Iterator<Item = &'a str>) -> Option<Decimal
         1.. => Some(Decimal::Point),
         _ => Some(Decimal::Comma),
     }
+}
+
+/// A cell such as 11.560 in a column that also has numbers such as 594, with its line. Without
+/// those, either reading would give the same scaled values.
+pub fn doubtful_point(records: &[Record], position: usize) -> Option<(usize, &str)> {
+    let mut cells = records.iter().map(|record| (record.line, record.get(position)));
+    let is_small =
+        |cell: &str| cell.parse::<i64>().is_ok_and(|n| n != 0 && n.unsigned_abs() < 1000);
+    let has_small = cells.clone().any(|(_, cell)| is_small(cell));
+    cells.find(|(_, cell)| has_small && is_doubtful_point(cell))
+}
+
+/// Whether its point could be the decimal mark, or could group thousands.
+fn is_doubtful_point(cell: &str) -> bool {
+    let reads = |decimal| parse_with(cell, decimal).is_some();
+    cell.contains('.') && reads(Decimal::Point) && reads(Decimal::Comma)
 }
 
 fn parse_with(cell: &str, decimal: Decimal) -> Option<f64> {

@@ -165,7 +165,9 @@ fn plan(rows: &Rows, flags: &Flags, reading: &mut Reading) -> Vec<(usize, Kind)>
             reading.leave_out(name, "ignored");
         } else if flags.claims(position) {
             continue;
-        } else if index == 0 && layout.is_unnamed(position) && !flags.keep.contains(&position) {
+        } else if ((index == 0 && layout.is_unnamed(position)) || layout.is_old_index(position))
+            && !flags.keep.contains(&position)
+        {
             reading.leave_out(name, "identifier");
         } else {
             let kind = fixed_kind(rows, flags, position).unwrap_or_else(|| {

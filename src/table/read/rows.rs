@@ -12,7 +12,7 @@ use super::bytes::Bytes;
 use super::gather::Kind;
 use super::layout::Layout;
 use super::lines::Lines;
-use super::number::{Notation, looks_numeric, shown_decimal};
+use super::number::{Notation, doubtful_point, looks_numeric, shown_decimal};
 use super::record::{Form, Visit, sample};
 use super::workbook::{self, Workbook};
 use super::{Decimal, Delimiter, ReadOptions, Reading, delimited};
@@ -95,22 +95,32 @@ impl Rows {
         let typed = cells.filter(|&(_, form)| form != Form::Number).map(|(cell, _)| cell);
         let shown = shown_decimal(typed.clone());
         // Semicolons separate cells where commas are taken for decimals.
-        let implied = matches!(format, Format::Delimited(_, Delimiter::Semicolon))
-            && typed.clone().any(|cell| cell.contains(',') && looks_numeric(cell));
+        let has_semicolons = matches!(format, Format::Delimited(_, Delimiter::Semicolon));
+        let implied =
+            has_semicolons && typed.clone().any(|cell| cell.contains(',') && looks_numeric(cell));
         let usual_decimal = shown.or(implied.then_some(Decimal::Comma));
         let forced_decimal = match format {
             Format::Arff(..) => Some(Decimal::Point),
             _ => options.decimal,
         };
+        if has_semicolons
+            && forced_decimal.or(usual_decimal).is_none()
+            && let Some((line, cell)) =
+                (0..layout.names.len()).find_map(|at| doubtful_point(&layout.head, at))
+        {
+            refuse!(
+                "line {line}: {cell:?} can be read in two ways; give --decimal point or --decimal \
+                 comma"
+            );
+        }
         let stem = Path::new(source).file_stem().unwrap_or_default().to_string_lossy();
         let name = if source == "-" { "stdin".into() } else { stem.into_owned() };
         Ok(Self { name, layout, format, forced_decimal, usual_decimal, skip, count: None })
     }
 
     pub(super) fn notation(&self, position: usize) -> Notation {
-        let mut notation = Notation::of(&self.layout.head, position, self.usual_decimal);
-        notation.decimal = self.forced_decimal.or(notation.decimal);
-        notation
+        let shown = Notation::of(&self.layout.head, position, self.usual_decimal);
+        self.forced_decimal.map_or(shown, |decimal| shown.forced(decimal))
     }
 
     /// What the file itself says that a column is.
