@@ -6,7 +6,7 @@ use ccf_search::run::{Folder, Session};
 use ccf_search::{Result, refuse};
 
 use super::drive::{self, DriveFlags};
-use super::{Context, interrupt};
+use super::{Context, interrupt, print};
 
 const EXAMPLES: &str = "\
 A run that had a time limit gets the share of it that falls to its unfinished searches, unless
@@ -51,6 +51,9 @@ impl Args {
             refuse!(
                 "{missing} of the searches did not finish; run `{resume}`, with or without --slurm"
             );
+        }
+        if let Some(trace) = session.awaited_trace() {
+            print::note(format_args!("The trace will be written to {}.", trace.display()));
         }
         self.drive.complete(session, slurm, context)
     }

@@ -36,6 +36,8 @@ pub struct Plan {
     pub time_limit: Option<Duration>,
     /// An absolute path.
     pub trace: Option<PathBuf>,
+    /// The folder that the trace belongs to, which tells the run from a copy of it.
+    pub traced_folder: Option<String>,
     pub settings: Settings,
 }
 
@@ -50,6 +52,7 @@ impl Plan {
             searches: experiment.units().len(),
             time_limit: None,
             trace: None,
+            traced_folder: None,
             settings: experiment.settings().clone(),
         }
     }
@@ -148,8 +151,7 @@ impl Folder {
         self.check_finished()?;
         let path = self.file(SUMMARY);
         let read = || {
-            files::read_json::<Summary>(&path, "summary")?
-                .checked()
+            Summary::from_fields(files::read_json(&path, "summary")?)
                 .map_err(|cause| Error::input(format!("{} is damaged: {cause}", path.display())))
         };
         Ok(Summary { run: self.name(), ..read().map_err(|cause| self.repairable(cause))? })
@@ -180,6 +182,11 @@ impl Folder {
 
     pub fn resume_command(&self) -> String {
         format!("ccf-search resume {}", self.argument())
+    }
+
+    /// The same for every name of the folder, and another for a copy.
+    pub(super) fn real_name(&self) -> Option<String> {
+        Some(self.0.canonicalize().ok()?.to_string_lossy().into_owned())
     }
 
     pub(super) fn file(&self, name: &str) -> PathBuf {

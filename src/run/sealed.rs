@@ -16,7 +16,7 @@ pub fn write(path: &Path, place: &str, contents: &impl Serialize) -> Result<()> 
         refuse!("cannot store {}: a path in it is not valid Unicode", path.display());
     };
     let mut fields = Map::from_iter([("format_version".into(), FORMAT_VERSION.into())]);
-    fields.insert("checksum".into(), checksum(place, &contents));
+    fields.insert("checksum".into(), checksum(place, &contents).into());
     fields.extend(contents);
     files::write_json(path, &fields)
 }
@@ -24,14 +24,14 @@ pub fn write(path: &Path, place: &str, contents: &impl Serialize) -> Result<()> 
 pub fn read<T: DeserializeOwned>(path: &Path, place: &str, what: &str) -> Result<T> {
     let mut fields: Map<String, Value> = files::read_json(path, what)?;
     fields.shift_remove("format_version");
-    if fields.shift_remove("checksum") != Some(checksum(place, &fields)) {
+    if fields.shift_remove("checksum") != Some(checksum(place, &fields).into()) {
         refuse!("{} is damaged, was edited, or belongs to another run", path.display());
     }
     serde_json::from_value(fields.into())
         .map_err(|cause| Error::input(format!("{} is damaged: {cause}", path.display())))
 }
 
-fn checksum(place: &str, contents: &Map<String, Value>) -> Value {
+pub fn checksum(place: &str, contents: &Map<String, Value>) -> String {
     let text = serde_json::to_vec(&(place, contents)).expect("JSON values can be written");
-    format!("{:016x}", xxh3_64(&text)).into()
+    format!("{:016x}", xxh3_64(&text))
 }

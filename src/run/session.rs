@@ -1,13 +1,16 @@
 //! A run's folder, locked and open for work.
 
 use std::fs::File;
+use std::path::PathBuf;
 use std::time::Duration;
 
-use super::folder::{SETTINGS, SUMMARY, TABLE, UNITS, WINNER, unit_name};
+use super::folder::{SETTINGS, SUMMARY, TABLE, TRACES, UNITS, WINNER, unit_name};
 use super::schedule::{Job, in_working_order, schedule};
 use super::{Folder, Plan, Summary, Watch, sealed, trace};
 use crate::experiment::{Experiment, Outcome, Unit};
 use crate::{Error, Result, files};
+
+const TRACE_OF_COPY: &str = "trace.jsonl";
 
 pub struct Session {
     folder: Folder,
@@ -25,8 +28,8 @@ pub fn work(tasks: &[(&Session, Vec<usize>)], watch: &Watch) -> Result<()> {
         jobs.extend(numbers.iter().map(|&number| Job { experiment, unit: units[number], owner }));
     }
     schedule(&jobs, watch, |job, allowed| {
-        let Session { folder, plan, .. } = job.owner;
-        let outcome = match plan.trace {
+        let folder = &job.owner.folder;
+        let outcome = match job.owner.awaited_trace() {
             Some(_) => trace::record(folder, job.unit, &watch.halt, |observer| {
                 job.run(allowed, watch, observer)
             }),
@@ -38,12 +41,13 @@ pub fn work(tasks: &[(&Session, Vec<usize>)], watch: &Watch) -> Result<()> {
 
 impl Session {
     /// Starts a run in a folder that is new or empty.
-    pub fn create(folder: Folder, plan: Plan, experiment: Experiment) -> Result<Self> {
+    pub fn create(folder: Folder, mut plan: Plan, experiment: Experiment) -> Result<Self> {
         folder.check_free()?;
         let _lock = folder.lock(false)?;
         // Another process may have had the folder in between.
         folder.check_free()?;
         experiment.table().save(&folder.file(TABLE))?;
+        plan.traced_folder = plan.trace.as_ref().and_then(|_| folder.real_name());
         // Written last: a folder with settings can be resumed.
         sealed::write(&folder.file(SETTINGS), SETTINGS, &plan)?;
         Ok(Self { folder, plan, experiment, _lock })
@@ -78,9 +82,23 @@ impl Session {
         &self.experiment
     }
 
+    /// The trace that is still to be written. One whose parts are gone has been joined already.
+    pub fn awaited_trace(&self) -> Option<PathBuf> {
+        let folder = &self.folder;
+        let is_joined = || folder.finished_searches() > 0 && !folder.file(TRACES).exists();
+        self.trace_path().filter(|_| !folder.is_finished() && !is_joined())
+    }
+
+    /// A copy of a run keeps its trace to itself, so that the original's is not overwritten.
+    fn trace_path(&self) -> Option<PathBuf> {
+        let asked = self.plan.trace.clone()?;
+        let is_original = self.plan.traced_folder == self.folder.real_name();
+        Some(if is_original { asked } else { self.folder.file(TRACE_OF_COPY) })
+    }
+
     /// The numbers of the searches that are still to do, in rising order. Refuses a damaged result.
     pub fn pending(&self) -> Result<Vec<usize>> {
-        let needs_traces = self.plan.trace.is_some() && !self.folder.is_finished();
+        let needs_traces = self.awaited_trace().is_some();
         let mut pending = Vec::new();
         for (number, unit) in in_working_order(&self.experiment).into_iter().enumerate() {
             if !self.folder.unit_file(unit).exists()
@@ -111,8 +129,8 @@ impl Session {
         };
         files::write_json(&self.folder.file(WINNER), &summary.finale.winner)?;
         files::write_json(&self.folder.file(SUMMARY), &summary)?;
-        if let Some(path) = &self.plan.trace {
-            trace::assemble(&self.folder, &units, path)?;
+        if let Some(path) = self.trace_path() {
+            trace::assemble(&self.folder, &units, &path)?;
         }
         Ok(summary)
     }

@@ -1,7 +1,10 @@
 //! A finished run's results.
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
+use super::folder::SUMMARY;
+use super::sealed;
 use crate::art::Task;
 use crate::experiment::{Baselines, Experiment, Finale, Outcome, Protocol, Settings, Trial};
 use crate::files::FORMAT_VERSION;
@@ -32,6 +35,8 @@ pub struct Summary {
     #[serde(flatten)]
     pub finale: Finale,
     pub trials: Vec<Trial>,
+    /// Of all the fields but `run` and `command`, in which equal runs may differ.
+    pub checksum: String,
 }
 
 impl Summary {
@@ -48,7 +53,7 @@ impl Summary {
         let finale = finale.expect("every experiment has a final search");
         let (score, baselines) = spreads(&trials).unzip();
         let settings = experiment.settings().clone();
-        Self {
+        let summary = Self {
             format_version: FORMAT_VERSION,
             run: String::new(),
             method: settings.method.name().into(),
@@ -64,11 +69,26 @@ impl Summary {
             settings,
             finale,
             trials,
+            checksum: String::new(),
+        };
+        let Ok(Value::Object(fields)) = serde_json::to_value(&summary) else {
+            unreachable!("a summary is a JSON object")
+        };
+        Self { checksum: checksum(fields), ..summary }
+    }
+
+    /// Refuses a stored summary that is not as it was written.
+    pub(super) fn from_fields(fields: Map<String, Value>) -> Result<Self> {
+        let expected = checksum(fields.clone());
+        match serde_json::from_value::<Self>(fields.into()) {
+            Ok(summary) if summary.checksum == expected => summary.checked(),
+            Ok(_) => refuse!("its contents do not match its checksum"),
+            Err(cause) => refuse!("{cause}"),
         }
     }
 
-    /// Checks a stored summary, and derives its means again so that they agree with its trials.
-    pub(super) fn checked(self) -> Result<Self> {
+    /// Derives the means again, so that they agree with the trials.
+    fn checked(self) -> Result<Self> {
         let has_tuned = self.protocol == Protocol::HeldOut;
         for trial in &self.trials {
             let Baselines { stock, tuned } = trial.baselines;
@@ -100,6 +120,11 @@ impl Summary {
         let made = trials.fold(self.finale.evaluations, usize::saturating_add);
         (made, self.settings.evaluations().saturating_mul(self.trials.len() + 1))
     }
+}
+
+fn checksum(mut fields: Map<String, Value>) -> String {
+    fields.retain(|name, _| !["run", "command", "checksum"].contains(&name.as_str()));
+    sealed::checksum(SUMMARY, &fields)
 }
 
 fn spreads(trials: &[Trial]) -> Option<(Spread, Baselines<Spread>)> {
