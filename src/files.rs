@@ -52,21 +52,31 @@ pub fn read(path: &Path, what: &str) -> Result<Vec<u8>> {
         .map_err(|e| Error::input(format!("cannot read the {what} {}: {e}", path.display())))
 }
 
+/// The same as UTF-8, without the byte order mark that Windows programs add.
+pub fn read_text(path: &Path, what: &str) -> Result<Vec<u8>> {
+    let bytes = read(path, what)?;
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if is_malformed {
+        refuse!("the {what} {} is not UTF-8 text; save it as that", path.display());
+    }
+    Ok(text.into_owned().into_bytes())
+}
+
 /// Reads a JSON file that has a `format_version` at its top level.
 pub fn read_json<T: DeserializeOwned>(path: &Path, what: &str) -> Result<T> {
-    parse_json(&read(path, what)?, what)
+    parse_json(&read_text(path, what)?, what)
         .map_err(|e| Error::input(format!("{}: {e}", path.display())))
 }
 
-/// Parses JSON that has a `format_version` at its top level.
+/// Parses a JSON object, unless its `format_version` is another program's.
 pub fn parse_json<T: DeserializeOwned>(json: &[u8], what: &str) -> Result<T> {
     #[derive(Deserialize)]
     struct Versioned {
-        format_version: u32,
+        format_version: Option<u32>,
     }
     let damaged = |e| Error::input(format!("not a ccf-search {what}, or a damaged one: {e}"));
     let Versioned { format_version } = serde_json::from_slice(json).map_err(damaged)?;
-    if format_version != FORMAT_VERSION {
+    if let Some(format_version) = format_version.filter(|&found| found != FORMAT_VERSION) {
         refuse!(
             "this {what} has format version {format_version}, and this program reads version \
              {FORMAT_VERSION}; upgrade ccf-search"

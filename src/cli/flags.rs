@@ -20,10 +20,17 @@ pub struct TableFlags {
 }
 
 impl TableFlags {
-    /// Reads the table, and says on standard error what was read.
     pub fn read(&self, need: LabelNeed) -> Result<Table> {
-        let options = ReadOptions { need, ..self.options.clone() };
-        let (table, reading) = table::read(&self.dataset, &options)?;
+        self.read_with(&ReadOptions { need, ..self.options.without_folds() })
+    }
+
+    pub fn read_with_folds(&self) -> Result<Table> {
+        self.read_with(&ReadOptions { need: LabelNeed::Required, ..self.options.clone() })
+    }
+
+    /// Says on standard error what was read.
+    fn read_with(&self, options: &ReadOptions) -> Result<Table> {
+        let (table, reading) = table::read(&self.dataset, options)?;
         print::note(reading);
         Ok(table)
     }
@@ -31,7 +38,8 @@ impl TableFlags {
     /// The file that is read, if any.
     pub fn path(&self) -> Option<&Path> {
         let is_builtin = BUILTINS.iter().any(|(name, _)| *name == self.dataset);
-        (!is_builtin && self.dataset != "-").then(|| Path::new(&self.dataset))
+        let path = if self.dataset == "-" { "/dev/stdin" } else { &self.dataset };
+        (!is_builtin).then(|| Path::new(path))
     }
 }
 

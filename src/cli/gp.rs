@@ -5,7 +5,7 @@ use ccf_search::experiment::{Method, Settings};
 use ccf_search::search::Gp;
 
 use super::Context;
-use super::launch::{RunFlags, SearchFlags};
+use super::launch::{DiscoverOnly, RunFlags, SearchFlags};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -35,11 +35,23 @@ pub struct Args {
     search: SearchFlags,
     #[command(flatten)]
     run: RunFlags,
+    #[command(flatten)]
+    misplaced: DiscoverOnly,
 }
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<()> {
-        let Self { max_nodes, max_height, population, offspring, crossover, search, run } = self;
+        let Self {
+            max_nodes,
+            max_height,
+            population,
+            offspring,
+            crossover,
+            search,
+            run,
+            misplaced,
+        } = self;
+        misplaced.check_absent()?;
         let gp = Gp { population, offspring, crossover, max_height, max_nodes };
         let method = Method::Gp { search: gp, grammar: search.grammar()? };
         let settings = Settings { budget: search.budget, ..run.settings(method, None) };

@@ -6,13 +6,13 @@ use ccf_search::art::Params;
 use ccf_search::experiment::{Experiment, Method, Protocol, Settings};
 use ccf_search::expr::Grammar;
 use ccf_search::run::{Folder, Plan, RUNS, Session, shell_line};
-use ccf_search::table::LabelNeed;
+use ccf_search::table::{list, quote};
 use ccf_search::{Error, Result, refuse};
 
-use super::Context;
 use super::drive::DriveFlags;
 use super::flags::{NetworkFlags, TableFlags};
 use super::paths::check_output;
+use super::{Context, print};
 
 /// Flags that say where the work happens and goes, so a command that repeats it leaves them out.
 const INCIDENTAL: [&str; 5] = ["--out", "--trace", "--threads", "--slurm", "--sbatch"];
@@ -37,14 +37,31 @@ impl SearchFlags {
     }
 }
 
+// Taken by the other searches only to say where they belong.
+#[derive(clap::Args)]
+pub struct DiscoverOnly {
+    #[arg(long, hide = true, allow_hyphen_values = true)]
+    start: Vec<String>,
+    #[arg(long, hide = true)]
+    batch_rows: Option<String>,
+}
+
+impl DiscoverOnly {
+    pub fn check_absent(&self) -> Result<()> {
+        let flag = match (&self.start[..], &self.batch_rows) {
+            ([], None) => return Ok(()),
+            ([], _) => "--batch-rows",
+            _ => "--start",
+        };
+        refuse!("{flag} belongs to `ccf-search discover`; use that command, or leave the flag out")
+    }
+}
+
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
 pub struct RunFlags {
     #[command(flatten)]
     table: TableFlags,
-    /// The column that gives each row's fold
-    #[arg(long, value_name = "COLUMN", help_heading = "Table")]
-    fold_column: Option<String>,
     #[command(flatten)]
     network: NetworkFlags,
     /// How trials are scored; published implies --rules published
@@ -75,9 +92,13 @@ pub struct RunFlags {
 }
 
 impl RunFlags {
-    /// With the default budget. A winner's `own` epochs, rules and task hold where no flag is given.
+    /// With the default budget. A winner's `own` epochs, rules and task hold where no flag is
+    /// given, but the published protocol always implies its rules.
     pub fn settings(&self, method: Method, own: Option<Params>) -> Settings {
-        let defaults = own.unwrap_or(Params { rules: self.protocol.rules(), ..Params::default() });
+        let mut defaults = own.unwrap_or_default();
+        if self.protocol == Protocol::Published {
+            defaults.rules = self.protocol.rules();
+        }
         let Params { epochs, rules, task, .. } = self.network.over(defaults);
         let Self { protocol, folds, repeats, orders, seed, .. } = *self;
         let (fixed, rest) = (self.network.fixed(), Settings::new(method));
@@ -87,7 +108,7 @@ impl RunFlags {
     /// Checks everything, makes the run and sees it through. `name` follows the table's in the name
     /// of a new folder, and `inputs` are the files that the command reads beside the table.
     pub fn launch(
-        mut self,
+        self,
         settings: Settings,
         name: &str,
         inputs: &[&Path],
@@ -98,8 +119,13 @@ impl RunFlags {
         let out = self.out.as_ref().map(Folder::new);
         out.as_ref().map_or(Ok(()), Folder::check_free)?;
         let trace = self.trace.as_ref().map(|path| self.checked_trace(path, inputs)).transpose()?;
-        self.table.options.fold_column = self.fold_column;
-        let experiment = Experiment::new(settings, self.table.read(LabelNeed::Required)?)?;
+        let experiment = Experiment::new(settings, self.table.read_with_folds()?)?;
+        let left_out = list(experiment.left_out().iter().map(|column| quote(column)));
+        if !left_out.is_empty() {
+            print::note(format_args!(
+                "Left out {left_out} for the baselines too: the function was fitted to other columns."
+            ));
+        }
         let time_limit = self.drive.time_limit;
         let plan = Plan { time_limit, trace, ..Plan::new(&experiment, repeating_command()) };
         let folder = match out {

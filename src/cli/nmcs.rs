@@ -5,7 +5,7 @@ use ccf_search::experiment::{Method, Settings};
 use ccf_search::search::Nmcs;
 
 use super::Context;
-use super::launch::{RunFlags, SearchFlags};
+use super::launch::{DiscoverOnly, RunFlags, SearchFlags};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -28,11 +28,14 @@ pub struct Args {
     search: SearchFlags,
     #[command(flatten)]
     run: RunFlags,
+    #[command(flatten)]
+    misplaced: DiscoverOnly,
 }
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<()> {
-        let Self { max_nodes, level, search, run } = self;
+        let Self { max_nodes, level, search, run, misplaced } = self;
+        misplaced.check_absent()?;
         let method = Method::Nmcs { search: Nmcs { level, max_nodes }, grammar: search.grammar()? };
         let settings = Settings { budget: search.budget, ..run.settings(method, None) };
         run.launch(settings, &format!("nmcs-{max_nodes}"), &[search.grammar_path()], context)

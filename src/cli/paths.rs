@@ -12,12 +12,16 @@ pub fn check_output<'a>(out: &Path, inputs: impl IntoIterator<Item = &'a Path>) 
     if out.is_dir() || out.file_name().is_none() || out.to_string_lossy().ends_with('/') {
         refuse!("the output \"{shown}\" must name a file, not a folder");
     }
+    if out == Path::new("-") {
+        refuse!("an output cannot be \"-\"; name a file, or /dev/stdout");
+    }
     if files::is_stream(out) {
         return Ok(());
     }
     if let Ok(existing) = fs::canonicalize(out) {
-        for input in inputs.into_iter().filter_map(|input| fs::canonicalize(input).ok()) {
-            if existing.starts_with(input) {
+        for input in inputs {
+            let is_inside = fs::canonicalize(input).is_ok_and(|input| existing.starts_with(input));
+            if is_inside || identity(input).is_some_and(|input| identity(out) == Some(input)) {
                 refuse!("the output {shown} is also an input; name another file");
             }
         }
@@ -29,4 +33,16 @@ pub fn check_output<'a>(out: &Path, inputs: impl IntoIterator<Item = &'a Path>) 
             "cannot write {shown}: {cause}; choose a folder that you can write to"
         ))
     })
+}
+
+/// The device and the inode, which all the names of one file share.
+#[cfg(unix)]
+fn identity(path: &Path) -> Option<(u64, u64)> {
+    use std::os::unix::fs::MetadataExt;
+    path.metadata().ok().map(|file| (file.dev(), file.ino()))
+}
+
+#[cfg(not(unix))]
+fn identity(_: &Path) -> Option<(u64, u64)> {
+    None
 }

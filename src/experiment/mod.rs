@@ -23,16 +23,18 @@ pub use fitness::{Judge, WORST};
 pub use folds::stratified;
 pub use objective::Objective;
 pub use outcome::{Baselines, Finale, Outcome, Trial};
+use rustc_hash::FxHashSet;
 pub use sample::Sample;
 pub use settings::{Ccf, Fixed, Method, Protocol, Settings};
 pub use study::study_parameters;
 pub use trial::Observer;
 pub use tuning::{Tuned, tune};
 pub use winner::{Found, Function, Origin, Space, Winner};
+pub(crate) use winner::{check_stored, is_winner};
 
 use crate::art::Params;
 use crate::table::{Scaler, Table};
-use crate::{Result, refuse};
+use crate::{Error, Result, refuse};
 
 /// The most categories that a network may have outside a search, unless the user raises it.
 pub const MAX_CATEGORIES: usize = 100_000;
@@ -51,6 +53,7 @@ pub struct Experiment {
     /// The rows that take part.
     labelled: Vec<usize>,
     folds: usize,
+    left_out: Vec<String>,
     /// The published protocol's parameters, which all units share.
     shared_params: Mutex<Option<Params>>,
 }
@@ -79,9 +82,47 @@ impl Experiment {
             );
         }
         let folds = folds::count(settings.folds, &table, &labelled)?;
-        let experiment = Self { settings, table, labelled, folds, shared_params: Mutex::default() };
+        let (left_out, shared_params) = Default::default();
+        let mut experiment = Self { settings, table, labelled, folds, left_out, shared_params };
         experiment.check_columns()?;
+        experiment.keep_winners_columns();
+        experiment.check_folds()?;
         Ok(experiment)
+    }
+
+    /// The baselines must not see a column that the scored function cannot.
+    fn keep_winners_columns(&mut self) {
+        if let Method::Score { ccf } = &self.settings.method
+            && let Some(space) = ccf.winner().and_then(|winner| winner.function.space.as_ref())
+        {
+            let used: FxHashSet<&str> = space.scaler.used_columns().collect();
+            let extra = (self.table.features)
+                .extract_if(.., |c| !used.contains(&*c.name) && !c.values.is_constant());
+            self.left_out = extra.map(|column| column.name).collect();
+        }
+    }
+
+    /// Each search scales its own rows, so some feature must vary in them.
+    fn check_folds(&self) -> Result<()> {
+        let vary_without = |held_out: &[usize]| {
+            let rows = self.labelled.iter().copied().filter(|r| held_out.binary_search(r).is_err());
+            self.table.features.iter().any(|column| !column.values.is_constant_in(rows.clone()))
+        };
+        if !vary_without(&[]) {
+            refuse!("every column that the function uses is constant; give rows that differ");
+        }
+        if self.folds == 0 || self.settings.protocol == Protocol::Published {
+            return Ok(());
+        }
+        for repeat in 0..self.settings.repeats {
+            if let Some(fold) = self.rows_by_fold(repeat).iter().position(|f| !vary_without(f)) {
+                refuse!(
+                    "without the rows of fold {fold} (repeat {repeat}), every feature is constant; \
+                     give more rows that differ, or use --folds 0 for no score"
+                );
+            }
+        }
+        Ok(())
     }
 
     fn check_columns(&self) -> Result<()> {
@@ -89,7 +130,13 @@ impl Experiment {
         Scaler::fit(&labelled)?;
         for winner in self.settings.method.earlier_winners() {
             if let Some(space) = &winner.function.space {
-                space.scaler.apply(&labelled)?;
+                space.scaler.apply(&labelled).map_err(|cause| {
+                    Error::input(format!(
+                        "{cause}; the function was fitted to the columns of {:?}, so give a table \
+                         with those, or search on this one afresh",
+                        winner.origin.dataset
+                    ))
+                })?;
             }
             if self.folds > 0 {
                 winner.check_unseen(&labelled)?;
@@ -104,6 +151,11 @@ impl Experiment {
 
     pub fn table(&self) -> &Table {
         &self.table
+    }
+
+    /// The columns that were taken from the table, because the scored function does not use them.
+    pub fn left_out(&self) -> &[String] {
+        &self.left_out
     }
 
     /// The folds of each repeat; 0 where there is only the final search.

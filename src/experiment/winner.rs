@@ -4,6 +4,7 @@ use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
 
 use super::Protocol;
 use crate::art::{Coordinates, Params, Rules};
@@ -46,7 +47,7 @@ impl Function {
 
     /// Refuses a damaged stored function.
     pub fn check(&self) -> Result<()> {
-        self.params.check()?;
+        check_stored(&self.params)?;
         self.space.as_ref().map_or(Ok(()), Space::check)
     }
 }
@@ -59,7 +60,9 @@ pub struct Found {
     pub train: f64,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+/// Empty for a winner that was written by hand.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
 pub struct Origin {
     pub method: String,
     pub dataset: String,
@@ -69,6 +72,20 @@ pub struct Origin {
     pub seed: u64,
     /// One for each table that it was searched on, those of the winners it started from included.
     pub fingerprints: Vec<Fingerprint>,
+}
+
+/// Checks parameters from a file, where they are fields and not flags.
+pub(crate) fn check_stored(params: &Params) -> Result<()> {
+    params.check().map_err(|cause| Error::input(format!("its {cause}").replace("--", "")))
+}
+
+/// Tells a winner's file from a model's, which has the same function and a network.
+pub(crate) fn is_winner(fields: &Map<String, Value>) -> bool {
+    fields.contains_key("expression") && !is_model(fields)
+}
+
+fn is_model(fields: &Map<String, Value>) -> bool {
+    fields.contains_key("scaler") || fields.contains_key("trained_on")
 }
 
 /// The contents of `winner.json`.
@@ -95,26 +112,43 @@ impl Winner {
     }
 
     pub fn read(path: &Path) -> Result<Self> {
-        Self::from_json(&files::read(path, "winner")?)
+        Self::from_json(&files::read_text(path, "winner")?)
             .map_err(|cause| Error::input(format!("{}: {cause}", path.display())))
     }
 
     /// What follows from the expression is derived again, so an edit of its text is enough.
+    /// Only the expression, ρ, α, β and the rules are required.
     pub fn from_json(json: &[u8]) -> Result<Self> {
-        let Self { function, train, origin, .. } = files::parse_json(json, "winner")?;
-        function.check()?;
-        Ok(Self::new(Found { function, train }, origin))
+        let mut fields: Map<String, Value> = files::parse_json(json, "winner")?;
+        if is_model(&fields) {
+            refuse!(
+                "this is a model, not a winner; give it to --model, or give the expression that \
+                 `ccf-search inspect` shows"
+            );
+        }
+        let Params { epochs, task, .. } = Params::default();
+        for (name, default) in
+            [("epochs", json!(epochs)), ("task", json!(task)), ("train", json!(0))]
+        {
+            fields.entry(name).or_insert(default);
+        }
+        let damaged = |e| Error::input(format!("not a ccf-search winner, or a damaged one: {e}"));
+        let origin = fields.remove("origin").unwrap_or_else(|| json!({}));
+        let found: Found = serde_json::from_value(fields.into()).map_err(damaged)?;
+        found.function.check()?;
+        Ok(Self::new(found, serde_json::from_value(origin).map_err(damaged)?))
     }
 
     /// Refuses to let a score on this table pass for held out.
     pub fn check_unseen(&self, table: &Table) -> Result<()> {
-        if self.origin.fingerprints.iter().any(|seen| seen.is_reused_by(table)) {
-            refuse!(
-                "the winner was found on these rows ({:?}), so a score on them is not held out; \
-                 see its run's own score with `ccf-search runs`, give new rows, or use --folds 0",
-                self.origin.dataset
-            );
-        }
-        Ok(())
+        let history = match self.origin.fingerprints.iter().position(|f| f.is_reused_by(table)) {
+            None => return Ok(()),
+            Some(0) => format!("was found on these rows ({:?})", self.origin.dataset),
+            Some(_) => "comes from an earlier one that was found on these rows".into(),
+        };
+        refuse!(
+            "the winner {history}, so a score on them is not held out; see its run's own score \
+             with `ccf-search runs`, give new rows, or use --folds 0"
+        )
     }
 }

@@ -52,7 +52,7 @@ impl Grammar {
             "paper" => Ok(Self::paper()),
             "extended" => Ok(Self::extended()),
             path => {
-                let toml = files::read(Path::new(path), "grammar").map_err(|e| {
+                let toml = files::read_text(Path::new(path), "grammar").map_err(|e| {
                     Error::input(format!("{e}; --grammar takes paper, extended or a TOML file"))
                 })?;
                 Self::from_toml(&toml).map_err(|e| Error::input(format!("bad grammar {path}: {e}")))

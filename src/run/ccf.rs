@@ -1,9 +1,11 @@
 //! A function as users name it: expression text, a name, an exported file or a run's folder.
 
+use std::fs;
 use std::path::Path;
 
 use super::Folder;
 use crate::experiment::{Ccf, Winner};
+use crate::expr::Expr;
 use crate::{Result, refuse};
 
 const NO_FRONT: &str = "--size picks from the front of a run, so give the run's folder";
@@ -31,5 +33,12 @@ pub fn stored_winner(path: &Path, size: Option<usize>) -> Result<Winner> {
     if size.is_some() {
         refuse!("{NO_FRONT}");
     }
-    Winner::read(path)
+    Winner::read(path).or_else(|cause| {
+        if path.is_file()
+            && fs::read_to_string(path).is_ok_and(|text| text.trim().parse::<Expr>().is_ok())
+        {
+            refuse!("{} holds an expression, not a winner; give its text to --ccf", path.display());
+        }
+        Err(cause)
+    })
 }

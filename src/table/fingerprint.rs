@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
@@ -25,6 +25,10 @@ pub struct Fingerprint {
     /// Hexadecimal hashes between spaces. `*N` follows one that N rows have.
     #[schemars(with = "String")]
     rows: Sample,
+    /// A hash of each whole column, to know the first table when some of its columns are gone.
+    #[serde(default)]
+    #[schemars(with = "String")]
+    whole_columns: Sample,
 }
 
 /// How many rows have each hash.
@@ -34,9 +38,12 @@ struct Sample(BTreeMap<u64, u32>);
 
 impl Fingerprint {
     pub fn of(table: &Table) -> Self {
-        let varying = table.features.iter().filter(|column| !column.values.is_constant());
-        let columns = varying.map(|column| column.name.clone()).collect();
-        Self { columns, rows: Sample::default() }.including(table)
+        let (rows, whole_columns) = hash(varying(table), table.rows());
+        Self {
+            columns: varying(table).map(|(name, _)| name.clone()).collect(),
+            rows: Sample::lowest(rows),
+            whole_columns: Sample(whole_columns.into_iter().map(|hash| (hash, 1)).collect()),
+        }
     }
 
     /// The fingerprint of the rows so far together with those of `table`.
@@ -61,7 +68,19 @@ impl Fingerprint {
         for hash in self.hashes(table).into_iter().filter(|&hash| hash <= ceiling) {
             *new.0.entry(hash).or_default() += 1;
         }
-        !new.0.is_empty() && (new == *old || new.draws_on(old) || old.draws_on(&new))
+        (!new.0.is_empty() && (new == *old || new.draws_on(old) || old.draws_on(&new)))
+            || self.is_narrowed_to(table)
+    }
+
+    /// Whether `table` lacks some of the columns, and most of its own are the very same.
+    fn is_narrowed_to(&self, table: &Table) -> bool {
+        let names: FxHashSet<&String> = table.features.iter().map(|column| &column.name).collect();
+        if self.columns.iter().all(|name| names.contains(name)) {
+            return false;
+        }
+        let (_, columns) = hash(varying(table), table.rows());
+        let same = columns.iter().filter(|hash| self.whole_columns.0.contains_key(hash));
+        2 * same.count() > columns.len()
     }
 
     /// Each row's hash. Columns are matched by name, else by position, else there are no hashes.
@@ -77,17 +96,32 @@ impl Fingerprint {
         if columns.is_empty() || columns.len() != self.columns.len() {
             return Vec::new();
         }
-        let mut hashes = vec![0u64; table.rows()];
-        for (name, values) in self.columns.iter().zip(columns) {
-            let seed = xxh3_64(name.as_bytes());
-            values.for_each_key(|row, key| {
-                // A trip through a spreadsheet or pandas can change a number's last digits.
-                let rounded = key.wrapping_add(1 << 19) >> 20;
-                hashes[row] ^= xxh3_64_with_seed(&rounded.to_le_bytes(), seed) >> 16;
-            });
-        }
-        hashes
+        hash(self.columns.iter().zip(columns), table.rows()).0
     }
+}
+
+fn varying(table: &Table) -> impl Iterator<Item = (&String, &Values)> {
+    table.features.iter().map(|c| (&c.name, &c.values)).filter(|(_, values)| !values.is_constant())
+}
+
+/// The hash of each row, and of each column with its cells in their order.
+fn hash<'a>(
+    columns: impl Iterator<Item = (&'a String, &'a Values)>,
+    rows: usize,
+) -> (Vec<u64>, Vec<u64>) {
+    let (mut of_rows, mut of_columns) = (vec![0u64; rows], Vec::new());
+    for (name, values) in columns {
+        let (seed, mut whole) = (xxh3_64(name.as_bytes()), 0u64);
+        values.for_each_key(|row, key| {
+            // A trip through a spreadsheet or pandas can change a number's last digits.
+            let rounded = key.wrapping_add(1 << 19) >> 20;
+            let cell = xxh3_64_with_seed(&rounded.to_le_bytes(), seed);
+            of_rows[row] ^= cell >> 16;
+            whole = whole.wrapping_mul(33).wrapping_add(cell);
+        });
+        of_columns.push(whole >> 16);
+    }
+    (of_rows, of_columns)
 }
 
 impl Sample {

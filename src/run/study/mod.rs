@@ -14,7 +14,7 @@ use crate::experiment::{Experiment, Method, Protocol, Settings, study_parameters
 use crate::expr::Grammar;
 use crate::search::{Gp, Nmcs};
 use crate::table::{self, LabelNeed, ReadOptions, Reading};
-use crate::{Result, refuse};
+use crate::{Error, Result, refuse};
 
 const DATASETS: [&str; 3] = ["iris", "wine", "glass"];
 pub const BASELINE: &str = "baseline";
@@ -51,7 +51,12 @@ impl Study {
             let fold_column = self.tables.as_ref().map(|_| "fold".into());
             let options =
                 ReadOptions { fold_column, need: LabelNeed::Required, ..Default::default() };
-            let (table, reading) = table::read(&source, &options)?;
+            let (table, reading) = table::read(&source, &options).map_err(|cause| {
+                Error::input(format!(
+                    "{cause}\n--tables needs a folder with iris.csv, wine.csv and glass.csv, each \
+                     with a column named fold."
+                ))
+            })?;
             on_reading(reading);
             for (approach, invocation, method) in self.methods() {
                 let settings = Settings {

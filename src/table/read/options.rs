@@ -18,6 +18,9 @@ pub struct ReadOptions {
     /// Columns of numbers that are codes: each value becomes a feature, as with text
     #[arg(long, value_name = "COLUMN,...")]
     pub text: Vec<String>,
+    /// The column that gives each row's fold; a command without folds leaves it out
+    #[arg(long, value_name = "COLUMN")]
+    pub fold_column: Option<String>,
     /// The table's first line holds the column names [default: found from the table]
     #[arg(long, hide_short_help = true)]
     pub header: bool,
@@ -39,11 +42,18 @@ pub struct ReadOptions {
     /// The workbook's sheet: a name, or a position from 1 [default: the first with a table]
     #[arg(long, hide_short_help = true)]
     pub sheet: Option<String>,
-    /// The column that gives each row's fold. Commands that have folds set it from their own flag.
-    #[arg(skip)]
-    pub fold_column: Option<String>,
     #[arg(skip)]
     pub need: LabelNeed,
+}
+
+impl ReadOptions {
+    /// For a command that has no folds: their column is ignored.
+    #[must_use]
+    pub fn without_folds(&self) -> Self {
+        let mut options = self.clone();
+        options.ignore.extend(options.fold_column.take());
+        options
+    }
 }
 
 /// Whether the command can work without classes.
