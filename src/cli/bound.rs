@@ -142,8 +142,7 @@ impl Test {
             (None, None, Some(model), Some(dataset)) => {
                 let model = Model::read(model)?;
                 model.check_classifier("bound test")?;
-                let label = model.label.as_deref();
-                let table = stored::read(dataset, &self.options, &model.scaler, label)?.0;
+                let table = stored::read_labelled(dataset, &self.options, &model)?;
                 model.test(&table, delta, halt)
             }
             _ => refuse!("give either --errors and --rows, or --model and --dataset"),

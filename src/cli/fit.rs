@@ -99,7 +99,7 @@ impl Args {
                 let old = Model::read(path)?;
                 old.further_params(&options)?;
                 let TableFlags { dataset, options: reading } = &self.table;
-                let table = stored::read(dataset, reading, &old.scaler, old.label.as_deref())?.0;
+                let table = stored::read_labelled(dataset, reading, &old)?;
                 (Instant::now(), old.fit_further(table, &options, &context.halt)?)
             }
             None => {

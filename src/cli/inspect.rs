@@ -49,8 +49,7 @@ impl Args {
         let model = Model::read(&self.model)?;
         let widen = |dataset: &String| {
             model.check_classifier("inspect --general")?;
-            let label = model.label.as_deref();
-            let table = stored::read(dataset, &self.options, &model.scaler, label)?.0;
+            let table = stored::read_labelled(dataset, &self.options, &model)?;
             model.general_rules(&table, &context.halt)
         };
         let general = self.dataset.as_ref().map(widen).transpose()?;

@@ -1,8 +1,8 @@
 //! What the commands that use a stored scaling share.
 
 use ccf_search::Result;
-use ccf_search::model::Adjusted;
-use ccf_search::table::{self, ReadOptions, Rows, Scaler, Table, counted};
+use ccf_search::model::{Adjusted, Model};
+use ccf_search::table::{self, ReadOptions, Rows, Scaler, Table, counted, list, quote};
 
 use super::print;
 
@@ -13,9 +13,19 @@ pub fn read(
     scaler: &Scaler,
     label: Option<&str>,
 ) -> Result<(Table, Rows)> {
-    let (table, reading, rows) = table::read_for(source, scaler, label, options)?;
+    let (table, reading, rows) = table::read_for(source, scaler, label, &options.without_folds())?;
     print::note(reading);
     Ok((table, rows))
+}
+
+/// Reads rows whose classes matter, and names the classes that the model lacks.
+pub fn read_labelled(source: &str, options: &ReadOptions, model: &Model) -> Result<Table> {
+    let (table, _) = read(source, options, &model.scaler, model.label.as_deref())?;
+    let unknown = list(model.unknown_classes(&table).into_iter().map(quote));
+    if !unknown.is_empty() {
+        print::note(format_args!("Classes that the model was not trained on: {unknown}."));
+    }
+    Ok(table)
 }
 
 /// Gaps are left out here: the line about the table has counted them.

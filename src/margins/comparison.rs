@@ -9,7 +9,7 @@ use crate::experiment::stratified;
 use crate::model::{FitOptions, Model};
 use crate::random::Seed;
 use crate::stats::{TestBound, bound_test, check_fraction};
-use crate::table::{Feature, Label, Matrix, Scaler, Table};
+use crate::table::{Feature, Label, Matrix, Scaler, Table, counted, match_names};
 use crate::{Halt, Result, refuse};
 
 /// One part in this many is held out.
@@ -181,18 +181,20 @@ fn two_sided(mut table: Table, positive: Option<&str>) -> Result<(Table, String,
         (_, [] | [_]) => refuse!("`margins` needs two classes; name another column with --label"),
         (None, &[_, second]) => second,
         (None, _) => refuse!("a hyperplane has two sides, so give --positive one of {names}"),
-        (Some(name), _) => match present.iter().find(|&&class| label.classes[class] == name) {
-            Some(&class) => class,
-            None => refuse!("there is no class {name:?}; give --positive one of {names}"),
-        },
+        (Some(name), _) => {
+            match match_names(&[name.into()], &label.classes)[0].filter(|&c| counts[c] > 0) {
+                Some(class) => class,
+                None => refuse!("there is no class {name:?}; give --positive one of {names}"),
+            }
+        }
     };
     let name = label.classes[chosen].clone();
     let rest = counts.iter().sum::<usize>() - counts[chosen];
     if counts[chosen].min(rest) < PARTS {
         refuse!(
-            "{name:?} has {} rows and the rest {rest}, and holding out a third needs {PARTS} of \
+            "{name:?} has {} and the rest {rest}, and holding out a third needs {PARTS} of \
              each; add rows, or choose another class with --positive",
-            counts[chosen]
+            counted(counts[chosen], "row")
         );
     }
     let other = present.iter().find(|&&class| class != chosen && present.len() == 2);

@@ -152,7 +152,7 @@ impl Model {
         };
         let (rho, rho_choice) = chooses_rho.then(|| trainer.choose_rho()).transpose()?.unzip();
         self.params.rho = rho.unwrap_or(self.params.rho);
-        let Trained { network, mut labels, epochs } = trainer.best(self.params.rho)?;
+        let Trained { network, mut labels, epochs } = trainer.best(self.params.rho, chooses_rho)?;
         let train_seconds = clock.elapsed().as_secs_f64();
 
         let ari = labelled_ari(&labels, &trainer.sample.classes);

@@ -12,7 +12,6 @@
 //! # Ok::<(), ccf_search::Error>(())
 //! ```
 
-mod array;
 mod fit;
 mod general;
 mod options;
@@ -25,21 +24,23 @@ mod vigilance;
 
 use std::path::Path;
 
-pub use array::table_from_rows;
 pub use fit::Fitted;
 pub use general::GeneralRule;
 pub use options::{FitOptions, Presentation};
 pub use predict::{Adjusted, Predicted};
 pub use rules::{Condition, Rule};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use vigilance::RhoChoice;
 
 use crate::art::{Category, Coordinates, Engine, Network, Params, Task};
+use crate::experiment::{check_stored, is_winner};
 use crate::expr::Expr;
-use crate::table::{Fingerprint, Label, Scaler};
+use crate::table::{Fingerprint, Label, Scaler, match_names};
 use crate::{Error, Result, files, refuse};
+
+const TRAIN_IT: &str = "give it to `ccf-search fit --dataset TABLE --out model.json` as --ccf";
 
 /// The contents of a model file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -67,7 +68,10 @@ pub struct Model {
 
 impl Model {
     pub fn read(path: &Path) -> Result<Self> {
-        Self::from_json(&files::read(path, "model")?)
+        if path.is_dir() {
+            refuse!("{} is a folder, not a model; if it is a run, {TRAIN_IT}", path.display());
+        }
+        Self::from_json(&files::read_text(path, "model")?)
             .map_err(|cause| Error::input(format!("{}: {cause}", path.display())))
     }
 
@@ -78,7 +82,12 @@ impl Model {
 
     /// Refuses a damaged model.
     pub fn from_json(json: &[u8]) -> Result<Self> {
-        let model: Self = files::parse_json(json, "model")?;
+        let model: Self = files::parse_json(json, "model").map_err(|cause| {
+            match serde_json::from_slice(json).is_ok_and(|fields| is_winner(&fields)) {
+                true => Error::input(format!("this is a winner, not a model; {TRAIN_IT}")),
+                false => cause,
+            }
+        })?;
         model.check().map_err(|cause| {
             Error::input(format!("the model is damaged ({cause}); fit it again"))
         })?;
@@ -99,7 +108,7 @@ impl Model {
     }
 
     fn check(&self) -> Result<()> {
-        self.params.check()?;
+        check_stored(&self.params)?;
         self.scaler.check()?;
         if let Some(coordinates) = &self.coordinates {
             coordinates.check(self.scaler.width())?;
@@ -131,14 +140,14 @@ impl Model {
 
 /// Each row's position in `known`, to which classes that it lacks are added.
 fn renumber(label: &Label, known: &mut Vec<String>) -> Vec<u32> {
-    let places: FxHashMap<String, u32> = known.iter().cloned().zip(0..).collect();
+    let places = match_names(&label.classes, known);
     let mut numbers = vec![Label::MISSING; label.classes.len()];
-    for ((name, rows), number) in label.classes.iter().zip(label.counts()).zip(&mut numbers) {
+    for (class, rows) in label.counts().into_iter().enumerate() {
         if rows > 0 {
-            *number = places.get(name).copied().unwrap_or_else(|| {
-                known.push(name.clone());
-                known.len() as u32 - 1
-            });
+            numbers[class] = places[class].unwrap_or_else(|| {
+                known.push(label.classes[class].clone());
+                known.len() - 1
+            }) as u32;
         }
     }
     label.codes.iter().map(|&code| *numbers.get(code as usize).unwrap_or(&code)).collect()

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{Model, renumber};
 use crate::art::{Engine, Network, Prediction, Rows};
 use crate::stats::{TestBound, bound_test, sizes};
-use crate::table::{Matrix, Scaled, Table};
+use crate::table::{Matrix, Scaled, Table, list, match_names, quote};
 use crate::{Error, Halt, Result, refuse};
 
 /// Enough rows to pay for laying the network out again, and few enough to stay in the cache.
@@ -79,7 +79,25 @@ impl Model {
             refuse!("`{command}` needs rows with a class; name that column with --label");
         };
         let classes = renumber(label, &mut self.classes.clone());
+        if classes.iter().all(|&class| class as usize >= self.classes.len()) {
+            let listed = |classes: &[String]| list(classes.iter().map(|class| quote(class)));
+            refuse!(
+                "the model has none of the table's classes ({}); rename them to its own ({}), or \
+                 name another column with --label",
+                listed(&label.classes),
+                listed(&self.classes)
+            );
+        }
         Ok((table, classes))
+    }
+
+    /// The classes of `table` that a classifier does not have, under any spelling.
+    pub fn unknown_classes<'a>(&self, table: &'a Table) -> Vec<&'a str> {
+        let Some(label) = table.label.as_ref().filter(|_| self.is_classifier()) else {
+            return Vec::new();
+        };
+        let places = label.classes.iter().zip(match_names(&label.classes, &self.classes));
+        places.filter(|(_, place)| place.is_none()).map(|(class, _)| class.as_str()).collect()
     }
 
     /// Refuses a clusterer, on behalf of `command`.

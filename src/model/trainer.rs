@@ -29,20 +29,20 @@ pub(super) struct Trainer<'a> {
 pub(super) type Merit = (f64, f64);
 
 impl Trainer<'_> {
-    /// The best network of all the orders. With one order it does nothing but train.
-    pub fn best(&self, rho: f64) -> Result<Trained> {
-        let train = |order| {
-            self.train(rho, order, self.options.max_categories)?.ok_or_else(|| self.too_many(rho))
-        };
+    /// The best network of all the orders. With one order it does nothing but train. A ρ that
+    /// `was_chosen` is known to keep to the limit in one order only, so the others may drop out.
+    pub fn best(&self, rho: f64, was_chosen: bool) -> Result<Trained> {
+        let train = |order| self.train(rho, order, self.options.max_categories);
         if self.orders == 1 {
-            return train(0);
+            return train(0)?.ok_or_else(|| self.too_many(rho));
         }
-        let judged = (0..self.orders).into_par_iter().map(|order| {
-            let trained = train(order)?;
-            Ok((self.merit(&trained)?, trained))
+        let judged = (0..self.orders).into_par_iter().filter_map(|order| match train(order) {
+            Ok(Some(trained)) => Some(self.merit(&trained).map(|merit| (merit, trained))),
+            Ok(None) => (!was_chosen).then(|| Err(self.too_many(rho))),
+            Err(error) => Some(Err(error)),
         });
         let best = judged.try_reduce_with(|a, b| Ok(if b.0 > a.0 { b } else { a }));
-        best.expect("there is an order").map(|(_, trained)| trained)
+        best.unwrap_or_else(|| Err(self.too_many(rho))).map(|(_, trained)| trained)
     }
 
     /// `None` if it would pass `most` categories.
@@ -103,7 +103,7 @@ impl Trainer<'_> {
     fn too_many(&self, rho: f64) -> Error {
         let remedy = if rho > 0.0 { "lower --rho" } else { "use another --ccf" };
         Error::input(format!(
-            "training at ρ = {rho} passes the limit of {} categories; {remedy}, or raise \
+            "training at ρ = {rho} passes the limit on categories, {}; {remedy}, or raise \
              --max-categories",
             self.options.max_categories
         ))

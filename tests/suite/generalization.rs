@@ -6,7 +6,7 @@ use ccf_search::Halt;
 use ccf_search::art::Task;
 use ccf_search::experiment::Fixed;
 use ccf_search::margins::Comparison;
-use ccf_search::model::{Condition, FitOptions, Model, table_from_rows};
+use ccf_search::model::{Condition, FitOptions, Model};
 use ccf_search::random::{Rng, Seed};
 use ccf_search::stats::bound_test;
 use ccf_search::table::{BUILTINS, Column, Label, Table, Values};
@@ -14,17 +14,17 @@ use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
 use serde_json::json;
 
-use crate::support::{Sandbox, decode};
+use crate::support::{Sandbox, decode, table_of};
 
 fn classifier(seed: u64) -> FitOptions {
     FitOptions { task: Some(Task::Classify), orders: Some(1), seed, ..FitOptions::default() }
 }
 
 fn binary_table(variables: usize, rows: &[(u32, bool)]) -> Table {
-    let names: Vec<String> = (0..variables).map(|variable| format!("x{variable}")).collect();
     let bits = |&(row, _): &(u32, bool)| (0..variables).map(move |at| f64::from(row >> at & 1));
     let label = Label::from_names("class", rows.iter().map(|(_, is)| Some(is.to_string())));
-    table_from_rows(&names, &rows.iter().flat_map(bits).collect::<Vec<_>>(), Some(label)).unwrap()
+    let values: Vec<f64> = rows.iter().flat_map(bits).collect();
+    Table { label: Some(label), ..table_of(variables, &values) }
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use ccf_search::art::{Coordinates, Params, Task};
 use ccf_search::experiment::{Fixed, Found, Function, Origin, Protocol, Space, Winner};
-use ccf_search::model::{FitOptions, Model, Presentation, table_from_rows};
+use ccf_search::model::{FitOptions, Model, Presentation};
 use ccf_search::random::Seed;
 use ccf_search::stats::ari;
 use ccf_search::table::{Fingerprint, Label, Scaler, Table};
@@ -11,7 +11,7 @@ use rand::RngExt;
 use rand::seq::IndexedRandom;
 use serde_json::{Value, json};
 
-use crate::support::{Sandbox, decode, vectors};
+use crate::support::{BARE_WINNER, Sandbox, decode, table_of, vectors};
 
 const SHOP: &str = "size,colour,class\n1.5,red,a\n2.25,red,a\n2,blue,a\n8,green,b\n9.1,green,b\n";
 
@@ -22,12 +22,7 @@ fn blobs(rows: usize) -> (Table, Vec<u32>) {
     let truth: Vec<u32> = (0..rows).map(|_| rng.random_range(0..4)).collect();
     let centres = truth.iter().flat_map(|&corner| corners[corner as usize]);
     let values: Vec<f64> = centres.map(|centre| centre + rng.random::<f64>()).collect();
-    (array(3, &values), truth)
-}
-
-fn array(width: usize, values: &[f64]) -> Table {
-    let names: Vec<String> = (0..width).map(|column| format!("x{column}")).collect();
-    table_from_rows(&names, values, None).unwrap()
+    (table_of(3, &values), truth)
 }
 
 fn in_file_order(rho: f64) -> FitOptions {
@@ -203,14 +198,6 @@ fn batches_with_bounds_equal_one_pass_and_no_column_is_dropped() {
     assert!(learn(None, 0..9, Some(&bounds[1..])).is_err());
 }
 
-#[test]
-fn arrays_of_any_width_become_tables() {
-    let values: Vec<f64> = (0..38).map(f64::from).collect();
-    let column = ccf_search::table::Column::numbers("x17", vec![17.0, 36.0]);
-    assert_eq!(array(19, &values).features[17], column);
-    assert!(table_from_rows(&["x".into(), "y".into()], &[1.0], None).is_err());
-}
-
 fn winner_with_space(table: &Table) -> Winner {
     let coordinates = Some(Coordinates { axes: vec![vec![0.0, 0.0, 1.0, 1.0]] });
     let function = Function {
@@ -243,7 +230,7 @@ fn a_winner_brings_its_parameters_and_its_space() {
     sandbox.refuses("fit --dataset wine --ccf w.json", "fitted to the columns of \"iris\"");
     sandbox.write(
         "others.csv",
-        "sepal_length,sepal_width,petal_length,petal_width,class\n5,3,1,1,a\n7,3,6,2,b\n",
+        "sepal_length,sepal_width,petal_length,petal_width,class\n5,3,1,1,Iris-setosa\n7,3,6,2,b\n",
     );
     sandbox.run("fit --dataset others.csv --ccf w.json --task classify --out c.json");
     sandbox.refuses("bound test --model c.json --dataset iris", "function was found on these");
@@ -312,4 +299,114 @@ fn a_damaged_model_is_refused_or_still_works() {
         let _ = damaged.fit_further(table.clone(), &options, &halt);
     }
     assert!((1000..1500).contains(&refused), "{refused}");
+}
+
+#[test]
+fn classes_and_text_values_match_in_another_spelling() {
+    let sandbox = Sandbox::new();
+    let table = |shift: usize, [no, yes]: [&str; 2], [low, high]: [&str; 2]| {
+        let row = |n: usize| match n % 2 {
+            0 => format!("1.{},{no},{low}\n", n + shift),
+            _ => format!("8.{},{yes},{high}\n", n + shift),
+        };
+        format!("x,flag,class\n{}", (0..12).map(row).collect::<String>())
+    };
+    for (own, other) in [(["0", "1"], ["0.0", "1.0"]), (["False", "True"], ["FALSE", "TRUE"])] {
+        sandbox.write("old.csv", table(10, own, own));
+        sandbox.write("new.csv", table(30, other, other));
+        sandbox.run("fit --dataset old.csv --text flag --keep flag --task classify --out m.json");
+        assert_eq!(sandbox.json("predict --model m.json --dataset new.csv")["unseen"], 0);
+        assert_eq!(sandbox.json("bound test --model m.json --dataset new.csv")["errors"], 0);
+        let general = |table| sandbox.json(&format!("inspect m.json --general --dataset {table}"));
+        sandbox.write("same.csv", table(30, own, own));
+        assert_eq!(general("new.csv"), general("same.csv"));
+        sandbox.run("fit --model m.json --dataset new.csv --out more.json");
+        assert_eq!(Model::read(&sandbox.path("more.json")).unwrap().classes, own);
+        let margins = |class| {
+            sandbox.run(&format!("margins --dataset old.csv --ignore flag --positive {class}"))
+        };
+        assert_eq!(margins(other[0]), margins(own[0]));
+    }
+    sandbox.write("new.csv", table(30, ["False", "True"], ["no", "yes"]));
+    sandbox.refuses("bound test --model m.json --dataset new.csv", "none of the table's classes");
+}
+
+#[test]
+fn a_chosen_vigilance_keeps_to_the_limit_on_categories() {
+    let sandbox = Sandbox::new();
+    for table in ["iris", "wine", "glass", "wine --no-label"] {
+        let fitted = sandbox.json(&format!("fit --dataset {table} --max-categories 5"));
+        assert!((2.0..=5.0).contains(&number(&fitted["categories"])), "{table}");
+    }
+    sandbox.refuses("fit --dataset wine --max-categories 5 --rho 0.9", "lower --rho");
+}
+
+#[test]
+fn a_fold_column_is_never_a_feature() {
+    let sandbox = Sandbox::new();
+    let row = |n: usize| format!("{}.5,{},c{}\n", n * 7 % 12, n % 3, n % 2);
+    sandbox.write("t.csv", format!("x,fold,class\n{}", (0..12).map(row).collect::<String>()));
+    for command in ["fit --out m.json", "predict --model m.json", "margins"] {
+        let (_, note) = sandbox.expect(0, &format!("{command} --dataset t.csv --fold-column fold"));
+        assert!(note.contains("12 rows, 1 feature,"), "{note}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn an_output_is_not_the_input_under_another_name() {
+    let sandbox = Sandbox::new();
+    sandbox.write("k.csv", SHOP);
+    sandbox.run("fit --dataset k.csv --out m.json");
+    for command in ["fit --out", "predict --model m.json --out", "nmcs --trace"] {
+        let input = std::fs::File::open(sandbox.path("k.csv")).unwrap();
+        let mut command = sandbox.command(&format!("{command} k.csv --dataset -"));
+        let output = command.stdin(input).output().unwrap();
+        assert!(String::from_utf8_lossy(&output.stderr).contains("also an input"), "{output:?}");
+    }
+    std::fs::hard_link(sandbox.path("k.csv"), sandbox.path("link.csv")).unwrap();
+    sandbox.refuses("fit --dataset k.csv --out link.csv", "also an input");
+    assert_eq!(sandbox.read("k.csv"), SHOP);
+}
+
+#[test]
+fn a_winner_needs_few_fields_and_is_told_from_a_model() {
+    let sandbox = Sandbox::new();
+    let winner = json!({"expression": "norm(and(A, w_j))", "nodes": 99, "rho": 0.55, "alpha": 10,
+        "beta": 0.1, "rules": "standard"});
+    sandbox.write("w.json", winner.to_string());
+    let fitted = sandbox.json("fit --dataset iris --ccf w.json --out m.json");
+    assert_eq!([&fitted["rho"], &fitted["beta"]], [0.55, 0.1]);
+    assert_eq!(sandbox.json("export w.json")["nodes"], 4);
+    sandbox.refuses("inspect w.json", "a winner, not a model");
+    sandbox.refuses("fit --dataset iris --ccf m.json", "a model, not a winner");
+    sandbox.refuses("inspect .", "a folder, not a model");
+    sandbox.write("w.json", BARE_WINNER.replace("alpha", "alfa"));
+    sandbox.refuses("export w.json", "missing field `alpha`");
+    sandbox.write("f.txt", "norm(w_j)\n");
+    sandbox.refuses("fit --dataset iris --ccf f.txt", "give its text to --ccf");
+}
+
+#[test]
+fn files_that_windows_saved_again_are_read() {
+    let sandbox = Sandbox::new();
+    sandbox.run("fit --dataset iris --rho 0.5 --out model");
+    sandbox.write("winner", BARE_WINNER);
+    sandbox.write("grammar", r#"symbols = ["A", "w_j", "and", "norm", "/"]"#);
+    for (file, command) in [
+        ("model", "inspect model"),
+        ("winner", "export winner"),
+        (
+            "grammar",
+            "nmcs --dataset iris --folds 0 --protocol published --budget 5 --grammar grammar",
+        ),
+    ] {
+        let result = || crate::runs::unnamed(sandbox.json(command));
+        let (expected, marked) = (result(), format!("\u{feff}{}", sandbox.read(file)));
+        let utf16 = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for bytes in [marked.into_bytes(), utf16] {
+            sandbox.write(file, bytes);
+            assert_eq!(result(), expected);
+        }
+    }
 }

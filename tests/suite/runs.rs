@@ -9,7 +9,7 @@ use ccf_search::stats::{corrected_paired, holm};
 use ccf_search::table::Table;
 use serde_json::{Value, json};
 
-use crate::support::{Sandbox, assert_close, decode};
+use crate::support::{BARE_WINNER, Sandbox, assert_close, decode};
 
 /// Held out, so with tuning, but small.
 pub const SMALL: &str = "--dataset iris --folds 3 --orders 1 --epochs 2";
@@ -129,6 +129,89 @@ fn a_winner_brings_its_parameters_and_its_front() {
     sandbox.refuses("export found --out found/summary.json", "also an input");
 }
 
+/// Forty rows with the columns `a`, `b`, `c` and `class`, which differ with `shift`.
+fn made_up_rows(shift: usize) -> String {
+    let row =
+        |n: usize| format!("{}.{shift},{}.5,{}.5,c{}\n", n * 7 % 40, n * 3 % 11, n % 2, n % 2);
+    format!("a,b,c,class\n{}", (0..40).map(row).collect::<String>())
+}
+
+#[test]
+fn the_published_protocol_overrides_a_winners_rules_and_a_flag_overrides_both() {
+    let sandbox = Sandbox::new();
+    sandbox.write("w.json", BARE_WINNER);
+    let rules =
+        |flags| sandbox.json(&format!("score --ccf w.json {TINY} {flags}"))["winner"].take();
+    assert_eq!(rules("")["rules"], "published");
+    assert_eq!(rules("--rules standard")["rules"], "standard");
+}
+
+#[test]
+fn ignoring_columns_does_not_make_rows_new() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&format!("nmcs {TINY} --budget 5 --out all"));
+    sandbox.run(&format!("nmcs {TINY} --budget 5 --ignore 1 --out some"));
+    for flags in ["all --ignore 2", "all --ignore 1,2,3", "some --ignore 2", "some"] {
+        sandbox.refuses(&format!("score {TINY} --ccf {flags}"), "not held out");
+    }
+    sandbox.run("score --dataset wine --protocol published --folds 2 --ignore 1 --ccf all");
+}
+
+#[test]
+fn the_baselines_get_only_the_columns_that_the_function_was_fitted_to() {
+    let sandbox = Sandbox::new();
+    sandbox.write("old.csv", made_up_rows(1));
+    sandbox.write("new.csv", made_up_rows(7));
+    sandbox.run("discover --dataset old.csv --ignore c --folds 0 --budget 20 --out found");
+    let score = "score --dataset new.csv --ccf found --folds 2 --orders 1";
+    let (extra, plain) = (sandbox.json(score), sandbox.json(&format!("{score} --ignore c")));
+    assert_eq!(extra["trials"], plain["trials"]);
+    assert_eq!(sandbox.json("resume runs/new-score"), extra);
+    sandbox.refuses(&format!("{score} --ignore a"), "fitted to the columns of \"old\"");
+}
+
+#[test]
+fn a_fold_that_leaves_only_constants_is_refused_before_a_run_is_made() {
+    let sandbox = Sandbox::new();
+    let row = |n: usize| format!("{}.5,c{}\n", usize::from(n == 0), n % 2);
+    sandbox.write("t.csv", format!("x,class\n{}", (0..20).map(row).collect::<String>()));
+    sandbox.refuses("nmcs --dataset t.csv --out r", "every feature is constant");
+    assert!(!sandbox.path("r").exists());
+}
+
+#[test]
+fn an_edited_summary_is_refused_until_it_is_written_again() {
+    let sandbox = Sandbox::new();
+    let mut summary = sandbox.json(&format!("score --ccf weber {TINY} --out r"));
+    let compared = sandbox.json("compare r");
+    summary["trials"][0]["score"] = json!(0.99);
+    sandbox.write("r/summary.json", summary.to_string());
+    for command in ["compare r", "report r --out page.html"] {
+        sandbox.refuses(command, "ccf-search resume r");
+    }
+    sandbox.run("resume r");
+    assert_eq!(sandbox.json("compare r"), compared);
+}
+
+#[test]
+fn a_run_in_another_folder_leaves_the_original_trace_alone() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&format!("nmcs {TINY} --budget 5 --out r --trace t.jsonl"));
+    let trace = sandbox.read("t.jsonl");
+    sandbox.write("t.jsonl", "the original's");
+    fs::rename(sandbox.path("r"), sandbox.path("copy")).unwrap();
+    let resume_without = |files: &[&str]| {
+        files.iter().for_each(|file| fs::remove_file(sandbox.path("copy").join(file)).unwrap());
+        sandbox.expect(0, "resume copy").1
+    };
+    let notes = resume_without(&["summary.json", "trials/final.json"]);
+    assert!(notes.contains("1 of 3 searches"), "{notes}");
+    fs::remove_dir_all(sandbox.path("copy/trials")).unwrap();
+    resume_without(&["summary.json"]);
+    assert_eq!(sandbox.read("copy/trace.jsonl"), trace);
+    assert_eq!(sandbox.read("t.jsonl"), "the original's");
+}
+
 #[test]
 fn compare_takes_the_latest_comparable_runs_and_refuses_others() {
     let sandbox = Sandbox::new();
@@ -175,6 +258,9 @@ fn bad_input_is_refused_before_a_run_is_made() {
         ("--sbatch --hold", "--slurm"),
         ("--trace missing/trace.jsonl", "missing/trace.jsonl"),
         ("--out r --trace r/summary.json", "--trace"),
+        ("--trace -", "name a file"),
+        ("--start weber", "ccf-search discover"),
+        ("--batch-rows 50", "ccf-search discover"),
         ("--out .", "not empty"),
         ("--out notes.txt", "notes.txt"),
         ("--out notes.txt/run", "notes.txt"),
@@ -186,7 +272,7 @@ fn bad_input_is_refused_before_a_run_is_made() {
     sandbox.refuses("score --dataset iris --ccf 'norm(A'", "bad expression");
     sandbox.refuses("score --dataset iris --ccf runs/typo", "no file or run named runs/typo");
     sandbox.refuses("resume runs/typo", "no run runs/typo");
-    sandbox.refuses("reproduce --tables missing", "iris.csv");
+    sandbox.refuses("reproduce --tables missing", "iris.csv, wine.csv and glass.csv");
     assert_eq!(fs::read_dir(sandbox.path(".")).unwrap().count(), 1);
     assert_eq!(sandbox.read("notes.txt"), "mine");
 }

@@ -3,7 +3,12 @@
 use std::path::PathBuf;
 use std::process::Command;
 
+use ccf_search::table::{Column, Table};
 use serde_json::Value;
+
+/// A winner's file with only the fields that are required.
+pub const BARE_WINNER: &str =
+    r#"{"expression": "weber", "rho": 0.5, "alpha": 1, "beta": 1, "rules": "standard"}"#;
 
 /// A file of `tests/vectors`.
 pub fn vectors(name: &str) -> Value {
@@ -19,6 +24,13 @@ pub fn decode<T: serde::de::DeserializeOwned>(value: &Value) -> T {
 #[track_caller]
 pub fn assert_close(actual: f64, expected: f64) {
     assert!((actual - expected).abs() <= 1e-9 * expected.abs(), "{actual} is not {expected}");
+}
+
+/// `values` is row after row, and the columns are `x0`, `x1` and so on.
+pub fn table_of(width: usize, values: &[f64]) -> Table {
+    let column =
+        |at| Column::numbers(format!("x{at}"), values.chunks(width).map(|row| row[at]).collect());
+    Table::new("array", (0..width).map(column).collect(), None).unwrap()
 }
 
 /// An empty folder in which to run the real binary.
