@@ -49,8 +49,7 @@ fn show_front(summary: &Summary) -> Result<()> {
         let size = found.function.expression.size().to_string();
         [size, format!("{:.3}", found.train), found.function.simplified().to_string()]
     });
-    let fitness = format!("training {}", summary.task.measure());
-    print::table(&["--size", &fitness, "best function of that size"], rows)?;
+    print::table(&["--size", "fitness", "best function of that size"], rows)?;
     print::line("")
 }
 

@@ -11,7 +11,7 @@ use super::Problem;
 use super::design::Design;
 use super::split::{Placed, Split};
 use crate::Halt;
-use crate::art::{Engine, Limits, Network, Order, Stopped, Task, Trained};
+use crate::art::{Category, Engine, Limits, Network, Order, Stopped, Task, Trained};
 use crate::experiment::fitness::WORST;
 use crate::experiment::stratified;
 use crate::random::Seed;
@@ -22,6 +22,11 @@ const FOLDS: usize = 5;
 const MANY_CELLS: usize = 200_000;
 /// A small batch is quick to train and noisy to grade, so a heat has up to this many times more.
 const BATCHES_PER_ORDER: usize = 4;
+
+/// What each doubling of the categories costs, past the number of classes.
+const CLUTTER: f64 = 0.008;
+/// The share of its ARI that a network loses if it cannot tell strangers from known rows.
+const BLINDNESS: f64 = 0.08;
 
 pub struct Heat {
     pub fitness: f64,
@@ -43,7 +48,7 @@ pub struct Course<'a> {
 impl<'a> Course<'a> {
     pub fn new(problem: &'a Problem<'a>, heats: usize, most_rows: usize, seed: Seed) -> Self {
         let sample = problem.sample;
-        let rounds = if sample.count() * sample.features() > MANY_CELLS { 1 } else { 4 };
+        let rounds = if sample.count() * sample.features() > MANY_CELLS { 1 } else { 6 };
         Self {
             problem,
             most_rows,
@@ -81,13 +86,17 @@ impl<'a> Course<'a> {
             }
         };
         let (mut total, mut work, mut behaviour) = (0.0, 0, FxHasher::default());
-        for (trained, order) in networks.iter().zip(orders) {
+        for (number, (trained, order)) in networks.iter().zip(orders).enumerate() {
             work += trained.epochs * epoch(trained.network.len());
             trained.labels.hash(&mut behaviour);
-            total += self.grade(&engine, trained, order, &taught, &asked, halt)?;
+            let grade = self.grade(&engine, trained, order, &taught, &asked, halt)?;
+            total += grade;
             if design.params.task == Task::Cluster {
-                total -= self.clutter(trained.network.len());
-                total -= blindness(&engine, &trained.network, &strangers, halt)?;
+                let network = &trained.network;
+                let aged = (number % 2 == 0).then(|| aged(&engine, network, &taught));
+                let novel = |rows| novel(&engine, aged.as_ref().unwrap_or(network), rows, halt);
+                let confusion = 1.0 - novel(&strangers)? + novel(&asked)?;
+                total -= self.clutter(network.len()) + BLINDNESS * confusion * grade.max(0.0);
             }
         }
         total.to_bits().hash(&mut behaviour);
@@ -97,20 +106,24 @@ impl<'a> Course<'a> {
 
     fn split(&self, number: usize) -> &Split {
         self.splits[number].get_or_init(|| {
-            let Problem { sample, params, .. } = self.problem;
+            let sample = self.problem.sample;
             // ARI says little about a handful of rows.
             let folds = (sample.count() / 8).clamp(2, FOLDS);
             let fold_of = stratified(&sample.classes, folds, self.seed.at(number / folds));
             let is_asked = |row: usize| fold_of[row] as usize == number % folds;
             let seed = self.seed.named("rows").at(number);
-            Split::new(sample, is_asked, params.task, self.most_rows, seed)
+            Split::new(sample, is_asked, self.grades_batches(), self.most_rows, seed)
         })
     }
 
     fn draw_orders(&self, split: &Split, heat: usize) -> Vec<Order> {
         let all = split.taught.sample.count();
         let rows = self.problem.batch_rows.map_or(all, |batch| batch.min(all));
-        let count = self.problem.orders * (all / rows).min(BATCHES_PER_ORDER);
+        let count = match self.problem.params.task {
+            Task::Cluster => self.problem.orders * (all / rows).min(BATCHES_PER_ORDER),
+            // A classifier is slower to train, and depends less on the order.
+            Task::Classify => self.problem.orders.div_ceil(4),
+        };
         // Batches come from rows that the bases never saw, as far as there are enough.
         let pool = if split.unseen > 0 { split.unseen.max(rows) } else { all };
         let order = |number| {
@@ -130,6 +143,10 @@ impl<'a> Course<'a> {
         rows.min(32 + 4 * self.classes + rows / 50)
     }
 
+    fn grades_batches(&self) -> bool {
+        self.problem.batch_rows.is_some() && self.problem.params.task == Task::Cluster
+    }
+
     /// Grades what will be used: the predictions, or the labels of a batch.
     fn grade(
         &self,
@@ -140,26 +157,32 @@ impl<'a> Course<'a> {
         asked: &Placed,
         halt: &Halt,
     ) -> Option<f64> {
-        let task = engine.params().task;
-        if task == Task::Cluster && self.problem.batch_rows.is_some() {
+        if self.grades_batches() {
             let of_batch = |all: &[u32]| -> Vec<u32> {
                 order.rows().iter().map(|&row| all[row as usize]).collect()
             };
             return Some(ari(&of_batch(&trained.labels), &of_batch(&taught.sample.classes)));
         }
         let answers = engine.predict(&trained.network, asked.rows(), halt).ok()?;
-        Some(asked.sample.grade(task, &trained.network, &answers.labels))
+        Some(asked.sample.grade(engine.params().task, &trained.network, &answers.labels))
     }
 
     /// The cost of spare categories. ARI hardly notices those that win next to nothing.
     fn clutter(&self, categories: usize) -> f64 {
-        0.01 * libm::log2(categories as f64 / self.classes as f64).max(0.0)
+        CLUTTER * libm::log2(categories as f64 / self.classes as f64).max(0.0)
     }
 }
 
-/// The cost of the strangers that a trained network does not see as novel.
-fn blindness(engine: &Engine, network: &Network, strangers: &Placed, halt: &Halt) -> Option<f64> {
-    let novel = engine.predict(network, strangers.rows(), halt).ok()?.novel;
-    let missed = novel.iter().filter(|&&novel| !novel).count();
-    Some(0.05 * missed as f64 / novel.len() as f64)
+/// The network as it would be after a long stream of the same rows. A function whose categories
+/// reach ever farther as they grow would by then notice nothing new.
+fn aged(engine: &Engine, network: &Network, taught: &Placed) -> Network {
+    let age = |category: Category| Category { wins: category.wins * 1000, ..category };
+    let categories: Vec<Category> = network.categories().map(age).collect();
+    engine.restore(&categories, taught.rows().points.width()).expect("it was just trained")
+}
+
+/// The share of the rows that a network sees as novel.
+fn novel(engine: &Engine, network: &Network, rows: &Placed, halt: &Halt) -> Option<f64> {
+    let novel = engine.predict(network, rows.rows(), halt).ok()?.novel;
+    Some(novel.iter().filter(|&&novel| novel).count() as f64 / novel.len() as f64)
 }

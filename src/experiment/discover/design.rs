@@ -10,17 +10,22 @@ use crate::art::Params;
 use crate::experiment::Fixed;
 use crate::expr::{Expr, Grammar, Node, Type};
 
-/// Each takes the nearest centroid, or opens a category if none is near. The counts keep a stray
-/// row's category from taking half a class, and allow for a young centroid's error.
-const DISTANCE_FORMS: [&str; 7] = [
-    "if_new(0.3, (5 - sqdist(x, c_j)) * sqrt(n_j))",
+/// Each takes a near centroid, or opens a category if none is near. With `n_j`, a large category
+/// outbids a small one, so that one opened by a stray row cannot go on to take half a class.
+const DISTANCE_FORMS: [&str; 8] = [
+    "if_new(2, (6 - sqdist(x, c_j)) * sqrt(n_j))",
     "if_new(-5, 0 - sqdist(x, c_j))",
-    "if_new(-5, sqdist(x, c_j) / (-1 - 0.5 / n_j) - 2 / sqrt(n_j))",
-    "if_new(0.1, (5 - sqdist(x, c_j)) / (5 / n_j + 1))",
-    "if_new(-7, -2 / sqrt(n_j) - sqdist(x, c_j))",
-    "if_new(-2, 1 / sqrt(n_j) - sqrt(sqdist(x, c_j)))",
-    "if_new(-6, -1 / sqrt(n_j) - absdist(x, c_j))",
+    "if_new(-0.7, (1.5 - sqdist(x, c_j)) * sqrt(n_j))",
+    "if_new(0.6, (2.5 - sqrt(sqdist(x, c_j))) * sqrt(n_j))",
+    "if_new(-7, -3 / sqrt(n_j) - sqdist(x, c_j))",
+    "if_new(-4, sqdist(x, c_j) / (-1 - 1 / n_j) - 2 / sqrt(n_j))",
+    "if_new(-1.5, 0.7 / sqrt(n_j) - sqrt(sqdist(x, c_j)))",
+    "if_new(1, (6 - absdist(x, c_j)) * sqrt(n_j))",
 ];
+
+/// These also start a family each in which only the features are weighted.
+const FEATURE_FORMS: [&str; 2] =
+    ["if_new(-6, 0 - sqdist(x, c_j))", "if_new(-0.5, (4 - sqdist(x, c_j)) * sqrt(n_j))"];
 
 /// Everything that the search varies.
 #[derive(Clone, Debug, PartialEq)]
@@ -35,6 +40,10 @@ impl Design {
     /// The metric, if there is one and it matters.
     pub fn metric(&self) -> Option<&Metric> {
         self.metric.as_ref().filter(|_| has_type(self.expr.nodes(), Type::Point))
+    }
+
+    pub fn mixes_features(&self) -> bool {
+        self.metric().is_some_and(Metric::mixes_features)
     }
 
     /// Whether the categories' weights, and so β, can affect a label.
@@ -54,8 +63,14 @@ impl Design {
     pub fn key(&self) -> u128 {
         let mut hasher = Xxh3Default::new();
         let Params { rho, alpha, beta, .. } = self.params;
-        let metric = self.metric().map(|m| (m.basis, [m.knee, m.tilt, m.floor].map(f64::to_bits)));
-        (&self.expr, [rho, alpha, beta].map(f64::to_bits), metric).hash(&mut hasher);
+        (&self.expr, [rho, alpha, beta].map(f64::to_bits)).hash(&mut hasher);
+        if let Some(Metric { basis, knee, tilt, floor, emphasis }) = self.metric() {
+            basis.hash(&mut hasher);
+            [knee, tilt, floor]
+                .into_iter()
+                .chain(emphasis)
+                .for_each(|x| x.to_bits().hash(&mut hasher));
+        }
         hasher.digest128()
     }
 }
@@ -86,10 +101,16 @@ impl Discover {
             }
             None => Design { metric: None, ..problem.design(start.expression().clone()) },
         });
-        let known = (DISTANCE_FORMS.iter().map(|form| form.parse().expect("a form is valid")))
-            .chain([Expr::weber(), Expr::difference()])
-            .filter(|expr| expr.size() <= self.max_nodes && is_within(&self.grammar, expr));
-        own.chain(known.map(|expr| problem.design(expr))).collect()
+        let parsed = |form: &str| problem.design(form.parse().expect("a form is valid"));
+        let weighted =
+            |form| Design { metric: Some(Metric::of_features(problem.sample)), ..parsed(form) };
+        let known = (DISTANCE_FORMS.map(parsed).into_iter())
+            .chain(FEATURE_FORMS.map(weighted))
+            .chain(["weber", "difference"].map(parsed))
+            .filter(|Design { expr, .. }| {
+                expr.size() <= self.max_nodes && is_within(&self.grammar, expr)
+            });
+        own.chain(known).collect()
     }
 }
 

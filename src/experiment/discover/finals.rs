@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::course::Course;
-use super::race::Runner;
+use super::race::{MIXING_COST, Runner};
 use crate::Halt;
 use crate::stats::Spread;
 
@@ -17,6 +17,7 @@ pub fn retest(finalists: Vec<Runner>, course: &Course, halt: &Halt) -> Vec<Runne
     let mut fresh = finalists.clone();
     fresh.iter_mut().for_each(|runner| runner.heats.clear());
     let mut tested = finalists;
+    tested.retain(|runner| !runner.heats.is_empty());
     for heats in (ROUND..=course.heats()).step_by(ROUND) {
         fresh.par_iter_mut().with_max_len(1).for_each(|runner| {
             runner.advance(course, heats, halt);
@@ -29,8 +30,14 @@ pub fn retest(finalists: Vec<Runner>, course: &Course, halt: &Halt) -> Vec<Runne
     tested
 }
 
-/// The best of each size that beats all smaller ones, smallest first.
+/// The best of each size that beats all smaller ones, smallest first. Coordinates that mix the
+/// features are left out unless they earn their cost.
 pub fn front(mut runners: Vec<Runner>) -> Vec<Runner> {
+    let [plain, mixed] = [false, true].map(|mixes| {
+        let kind = runners.iter().filter(|runner| runner.design.mixes_features() == mixes);
+        kind.map(Runner::fitness).fold(f64::NEG_INFINITY, f64::max)
+    });
+    runners.retain(|runner| mixed > plain + MIXING_COST || !runner.design.mixes_features());
     let size = |runner: &Runner| runner.design.expr.size();
     runners.sort_by(|a, b| size(a).cmp(&size(b)).then(b.fitness().total_cmp(&a.fitness())));
     runners.dedup_by(|larger, smaller| larger.fitness() <= smaller.fitness());

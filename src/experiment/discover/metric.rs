@@ -1,7 +1,7 @@
 //! The coordinates that a search chooses among: a basis fitted to labelled rows, and a rule that
-//! weights its axes. A rule has three numbers, so unlike a weight for each axis it can hardly
-//! overfit, and it means the same on other rows.
+//! weights its axes by how well they separate the classes. A rule means the same on other rows.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use nalgebra::{DMatrix, DVector};
@@ -14,26 +14,40 @@ use crate::experiment::Sample;
 enum Basis {
     /// The features themselves.
     Features,
-    /// Fisher's discriminants, with the within-class covariance shrunk towards its diagonal.
-    /// A `selective` basis shrinks a feature the more, the less it tells of the class by itself.
-    Discriminants { shrinkage: f64, selective: bool },
+    /// The same, with variances in which rows far from their class count for less.
+    RobustFeatures,
+    /// Fisher's discriminants, with the within-class covariance shrunk by this share towards its
+    /// diagonal.
+    Plain(f64),
+    /// The same, but a feature is shrunk the more, the less it tells of the class by itself.
+    Selective(f64),
+    /// The same as `Plain`, with covariances in which rows far from their class count for less.
+    Robust(f64),
 }
 
-pub const BASIS_COUNT: usize = 10;
+/// With fewer rows than this for each feature, free weights would fit their noise.
+const ROWS_PER_WEIGHT: usize = 15;
+
+const DISCRIMINANT_BASES: Range<usize> = 0..11;
+const FEATURE_BASES: Range<usize> = 11..BASIS_COUNT;
+pub const BASIS_COUNT: usize = 13;
 const BASES: [Basis; BASIS_COUNT] = [
-    Basis::Discriminants { shrinkage: 0.1, selective: false },
-    Basis::Discriminants { shrinkage: 0.002, selective: false },
-    Basis::Discriminants { shrinkage: 0.02, selective: false },
-    Basis::Discriminants { shrinkage: 0.3, selective: false },
-    Basis::Discriminants { shrinkage: 0.7, selective: false },
-    Basis::Discriminants { shrinkage: 0.002, selective: true },
-    Basis::Discriminants { shrinkage: 0.02, selective: true },
-    Basis::Discriminants { shrinkage: 0.15, selective: true },
-    Basis::Discriminants { shrinkage: 0.7, selective: true },
+    Basis::Plain(0.02),
+    Basis::Plain(0.002),
+    Basis::Plain(0.1),
+    Basis::Plain(0.3),
+    Basis::Plain(0.7),
+    Basis::Selective(0.002),
+    Basis::Selective(0.03),
+    Basis::Selective(0.5),
+    Basis::Robust(0.02),
+    Basis::Robust(0.15),
+    Basis::Robust(0.6),
+    Basis::RobustFeatures,
     Basis::Features,
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Metric {
     /// Below [`BASIS_COUNT`].
     pub basis: usize,
@@ -43,11 +57,33 @@ pub struct Metric {
     pub tilt: f64,
     /// The share of a distance that all axes have alike. It is what notices a new class.
     pub floor: f64,
+    /// In a basis of features, a free factor for each; empty where there are too few rows for that.
+    pub emphasis: Vec<f64>,
 }
 
 impl Default for Metric {
     fn default() -> Self {
-        Self { basis: 0, knee: 0.05, tilt: 0.0, floor: 0.3 }
+        Self { basis: 0, knee: 0.03, tilt: 0.0, floor: 0.3, emphasis: Vec::new() }
+    }
+}
+
+impl Metric {
+    /// A first metric that only weights the features.
+    pub fn of_features(sample: &Sample) -> Self {
+        let features = sample.features();
+        let is_free = features <= MOST_AXES && features * ROWS_PER_WEIGHT <= sample.count();
+        let emphasis = vec![1.0; if is_free { features } else { 0 }];
+        Self { basis: FEATURE_BASES.start, knee: 0.2, tilt: 1.0, floor: 0.15, emphasis }
+    }
+
+    /// Whether an axis can have a part of several features.
+    pub fn mixes_features(&self) -> bool {
+        DISCRIMINANT_BASES.contains(&self.basis)
+    }
+
+    /// The bases that its numbers carry over to.
+    pub fn related_bases(&self) -> Range<usize> {
+        if self.mixes_features() { DISCRIMINANT_BASES } else { FEATURE_BASES }
     }
 }
 
@@ -60,34 +96,35 @@ pub struct Axes {
 /// Every basis of one set of rows, each worked out when it is first needed.
 pub struct Bases {
     features: Vec<Variance>,
+    robust_features: Vec<Variance>,
     plain: Scatter,
     selective: Scatter,
+    robust: Scatter,
     axes: [OnceLock<Axes>; BASIS_COUNT],
 }
 
 impl Bases {
     pub fn fit(sample: &Sample, rows: &[usize]) -> Self {
-        let deviations = Deviations::of(sample, rows);
+        let deviations = Deviations::of(sample, rows, &vec![1.0; rows.len()]);
         let features = deviations.variances();
-        let each = |of: fn(&Variance) -> f64| DVector::from_vec(features.iter().map(of).collect());
-        let standard = each(|feature| 1.0 / feature.within.sqrt());
-        let explained = each(|feature| feature.between / (feature.between + feature.within) + 1e-6);
-        let selective = standard.component_mul(&explained) / explained.max();
-        Self {
-            plain: deviations.scatter(&standard),
-            selective: deviations.scatter(&selective),
-            features,
-            axes: Default::default(),
-        }
+        let explained = each(&features, |one| one.between / (one.between + one.within) + 1e-6);
+        let standard = standardising(&features);
+        let plain = deviations.scatter(&standard);
+        let selective = deviations.scatter(&(standard.component_mul(&explained) / explained.max()));
+        let whitening = plain.whitening(0.02) * plain.directions.transpose();
+        let tempered = Deviations::of(sample, rows, &deviations.tempered_weights(&whitening));
+        let robust_features = tempered.variances();
+        let robust = tempered.scatter(&standardising(&robust_features));
+        Self { features, robust_features, plain, selective, robust, axes: Default::default() }
     }
 
     pub fn axes(&self, basis: usize) -> &Axes {
         self.axes[basis].get_or_init(|| match BASES[basis] {
             Basis::Features => Axes::features(&self.features),
-            Basis::Discriminants { shrinkage, selective } => Axes::discriminants(
-                if selective { &self.selective } else { &self.plain },
-                shrinkage,
-            ),
+            Basis::RobustFeatures => Axes::features(&self.robust_features),
+            Basis::Plain(shrinkage) => Axes::discriminants(&self.plain, shrinkage),
+            Basis::Selective(shrinkage) => Axes::discriminants(&self.selective, shrinkage),
+            Basis::Robust(shrinkage) => Axes::discriminants(&self.robust, shrinkage),
         })
     }
 
@@ -97,6 +134,15 @@ impl Bases {
         let axes = axes.unweighted.axes.iter().zip(axes.weights(metric));
         Coordinates { axes: axes.map(weighted).collect() }
     }
+}
+
+fn each(features: &[Variance], value: fn(&Variance) -> f64) -> DVector<f64> {
+    DVector::from_iterator(features.len(), features.iter().map(value))
+}
+
+/// The scales that give each feature a variance of 1 within classes.
+fn standardising(features: &[Variance]) -> DVector<f64> {
+    each(features, |feature| 1.0 / feature.within.sqrt())
 }
 
 impl Axes {
@@ -121,10 +167,7 @@ impl Axes {
 
     /// Whitens the shrunken covariance within classes, and diagonalises that between them.
     fn discriminants(scatter: &Scatter, shrinkage: f64) -> Self {
-        let identity = DMatrix::identity(scatter.within.nrows(), scatter.within.nrows());
-        let shrunken = &scatter.within * (1.0 - shrinkage) + &identity * shrinkage;
-        let root = shrunken.cholesky().expect("shrinkage makes it positive definite").unpack();
-        let whiten = root.solve_lower_triangular(&identity).expect("its diagonal is positive");
+        let whiten = scatter.whitening(shrinkage);
         let between = &whiten * &scatter.between * whiten.transpose();
         let turned = whiten.tr_mul(&between.symmetric_eigen().eigenvectors);
         let mut axes = Vec::new();
@@ -142,13 +185,15 @@ impl Axes {
 
     /// Each axis's factor. They make the mean squared distance from a row to its class's mean 1,
     /// so that the same constants suit most tables.
-    pub fn weights(&self, &Metric { knee, tilt, floor, .. }: &Metric) -> Vec<f64> {
+    pub fn weights(&self, metric: &Metric) -> Vec<f64> {
+        let &Metric { knee, tilt, floor, ref emphasis, .. } = metric;
         let best = self.variances.iter().map(|axis| axis.between).fold(1e-12, f64::max);
         let merit = |axis: &Variance| {
             let share = axis.between / best;
             if share < 1e-9 { 1e-12 } else { libm::pow(share + knee, tilt - 1.0) * share }
         };
-        let merits: Vec<f64> = self.variances.iter().map(merit).collect();
+        let mut merits: Vec<f64> = self.variances.iter().map(merit).collect();
+        merits.iter_mut().zip(emphasis).for_each(|(merit, factor)| *merit *= factor);
         let even: f64 = self.variances.iter().map(|axis| axis.within).sum();
         let earned: f64 = self.variances.iter().zip(&merits).map(|(axis, m)| axis.within * m).sum();
         merits.iter().map(|merit| ((1.0 - floor) * merit / earned + floor / even).sqrt()).collect()

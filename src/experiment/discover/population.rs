@@ -6,11 +6,14 @@ use rand::RngExt;
 use rand::seq::IndexedRandom;
 
 use super::race::Runner;
+use super::vary::{Parents, centre};
 use crate::random::Rng;
 
 const FAMILY_SIZE: usize = 8;
 /// The share of a search after which only the two best families breed.
 const NARROWED: f64 = 0.6;
+/// A family that is this far behind the best cannot be there by bad luck.
+const OUT_OF_REACH: f64 = 0.04;
 
 /// Families compete only slowly, so that each form has its numbers tuned before it is judged.
 #[derive(Default)]
@@ -47,27 +50,31 @@ impl Population {
         front
     }
 
-    /// Draws a parent, a relative of it, and any other runner. `progress` is from 0 to 1.
-    pub fn parents(&self, progress: f64, rng: &mut Rng) -> [&Runner; 3] {
+    /// `progress` is from 0 to 1.
+    pub fn parents(&self, progress: f64, rng: &mut Rng) -> Parents<'_> {
         let all = self.families.len();
         let breeding = ((all as f64 * (1.0 - progress / NARROWED)).ceil() as usize).max(2).min(all);
         let family = favourite(&self.families[..breeding], rng);
         let donor = &self.families.choose(rng).expect("there is a family")[0];
         if rng.random_bool(0.08) {
-            let small = *self.front().choose(rng).expect("there is a runner");
-            return [small, small, donor];
+            let parent = *self.front().choose(rng).expect("there is a runner");
+            return Parents { parent, family: std::slice::from_ref(parent), mate: parent, donor };
         }
-        [favourite(family, rng), favourite(family, rng), donor]
+        Parents { parent: favourite(family, rng), family, mate: favourite(family, rng), donor }
     }
 
-    /// The front and the leading runners of the leading families, each once.
+    /// The front, the leading runners of the leading families, and the centres of those families.
     pub fn finalists(&self) -> Vec<Runner> {
-        let leaders = (self.families.iter().enumerate())
-            .flat_map(|(rank, family)| family.iter().take((FAMILY_SIZE >> rank).max(1)));
+        let bar = self.families[0][0].merit() - OUT_OF_REACH;
+        let contenders = self.families.iter().take_while(|family| family[0].merit() >= bar);
+        let leaders = (contenders.clone().enumerate())
+            .flat_map(|(rank, family)| family.iter().take((FAMILY_SIZE / (rank + 1)).max(1)));
+        let centres =
+            contenders.take(3).map(|family| Runner::new(centre(family), family[0].family));
         let mut finalists: Vec<Runner> = Vec::new();
-        for runner in leaders.chain(self.front()) {
+        for runner in leaders.chain(self.front()).cloned().chain(centres) {
             if finalists.iter().all(|known| known.design != runner.design) {
-                finalists.push(runner.clone());
+                finalists.push(runner);
             }
         }
         finalists

@@ -8,11 +8,14 @@ use super::design::Design;
 use crate::Halt;
 use crate::stats::mean;
 
-pub const HEATS: usize = 20;
+pub const HEATS: usize = 30;
 /// After the first heat: one in how many of a generation go on, and up to which heat.
-const STAGES: [(usize, usize); 3] = [(3, 3), (8, 8), (20, HEATS)];
+const STAGES: [(usize, usize); 3] = [(3, 3), (8, 8), (30, HEATS)];
 /// What a node must add to the fitness to be worth having.
 const NODE_COST: f64 = 0.0004;
+/// The same for mixing the features. Such coordinates are harder to read than a weight for each
+/// feature, and inner folds flatter them more.
+pub const MIXING_COST: f64 = 0.015;
 /// The memory of what has been tried starts over at this size, about 10 MB.
 const REMEMBERED: usize = 200_000;
 
@@ -26,6 +29,10 @@ pub struct Runner {
 }
 
 impl Runner {
+    pub fn new(design: Design, family: usize) -> Self {
+        Self { design, family, heats: Vec::new() }
+    }
+
     pub fn fitness(&self) -> f64 {
         mean(&self.heats)
     }
@@ -35,7 +42,8 @@ impl Runner {
     }
 
     fn merit_over(&self, heats: usize) -> f64 {
-        mean(&self.heats[..heats]) - NODE_COST * self.design.expr.size() as f64
+        let mixing = if self.design.mixes_features() { MIXING_COST } else { 0.0 };
+        mean(&self.heats[..heats]) - mixing - NODE_COST * self.design.expr.size() as f64
     }
 
     /// Runs heats until it has `heats` of them. Returns the work, and its last behaviour.

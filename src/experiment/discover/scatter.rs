@@ -1,11 +1,9 @@
 //! How labelled rows spread within their classes and between them.
 
-use std::cmp::Reverse;
-
 use nalgebra::{DMatrix, DVector};
 
 use crate::experiment::Sample;
-use crate::stats::{mean, sizes};
+use crate::stats::mean;
 
 /// The most coordinates that are fitted. It keeps the work linear in the number of features.
 pub const MOST_AXES: usize = 64;
@@ -34,29 +32,37 @@ pub struct Scatter {
 }
 
 impl Deviations {
-    pub fn of(sample: &Sample, rows: &[usize]) -> Self {
-        let classes: Vec<u32> = rows.iter().map(|&row| sample.classes[row]).collect();
-        let (counts, total) = (sizes(&classes), rows.len() as f64);
-        let features = sample.features();
+    /// Each row counts as much as its weight, which is above 0.
+    pub fn of(sample: &Sample, rows: &[usize], weights: &[f64]) -> Self {
+        let classes: Vec<usize> = rows.iter().map(|&row| sample.classes[row] as usize).collect();
         let cells = rows.iter().flat_map(|&row| sample.scaled.row(row)).copied();
-        let mut within = DMatrix::from_iterator(features, rows.len(), cells);
-        let centre = within.column_mean();
-        let mut means = DMatrix::zeros(features, counts.len());
-        for (row, &class) in within.column_iter().zip(&classes) {
-            let share = 1.0 / f64::from(counts[class as usize]);
-            means.column_mut(class as usize).axpy(share, &row, 1.0);
+        let mut within = DMatrix::from_iterator(sample.features(), rows.len(), cells);
+        let mut masses = vec![0.0; classes.iter().max().map_or(0, |last| last + 1)];
+        classes.iter().zip(weights).for_each(|(&class, weight)| masses[class] += weight);
+        let total: f64 = masses.iter().sum();
+        let mut means = DMatrix::zeros(sample.features(), masses.len());
+        for ((row, &class), weight) in within.column_iter().zip(&classes).zip(weights) {
+            means.column_mut(class).axpy(weight / masses[class], &row, 1.0);
         }
-        for (mut row, &class) in within.column_iter_mut().zip(&classes) {
-            row -= means.column(class as usize);
-            row /= total.sqrt();
+        for ((mut row, &class), weight) in within.column_iter_mut().zip(&classes).zip(weights) {
+            row -= means.column(class);
+            row *= (weight / total).sqrt();
         }
-        let mut present: Vec<usize> = (0..counts.len()).filter(|&c| counts[c] > 0).collect();
-        present.sort_by_key(|&class| Reverse(counts[class]));
-        let offset = |&class: &usize| {
-            (means.column(class) - &centre) * (f64::from(counts[class]) / total).sqrt()
-        };
+        let centre = &means * DVector::from_column_slice(&masses) / total;
+        let mut present: Vec<usize> = (0..masses.len()).filter(|&c| masses[c] > 0.0).collect();
+        present.sort_by(|&a, &b| masses[b].total_cmp(&masses[a]));
+        let offset =
+            |&class: &usize| (means.column(class) - &centre) * (masses[class] / total).sqrt();
         let between = DMatrix::from_columns(&present.iter().map(offset).collect::<Vec<_>>());
         Self { within, between }
+    }
+
+    /// Weights for the same rows that fall as a row gets farther from its class's mean.
+    pub fn tempered_weights(&self, whitening: &DMatrix<f64>) -> Vec<f64> {
+        let whitened = whitening * &self.within;
+        let distances: Vec<f64> = whitened.column_iter().map(|row| row.norm_squared()).collect();
+        let near = 0.1 * mean(&distances) + 1e-12;
+        distances.iter().map(|distance| near / (near + distance)).collect()
     }
 
     /// Each feature's variances. A little is added within classes, so that one can divide by it.
@@ -102,6 +108,16 @@ impl Deviations {
         }
         found.iter_mut().for_each(|direction| direction.component_mul_assign(scales));
         DMatrix::from_columns(&found)
+    }
+}
+
+impl Scatter {
+    /// The map that makes the covariance within classes round, once that is shrunk.
+    pub fn whitening(&self, shrinkage: f64) -> DMatrix<f64> {
+        let identity = DMatrix::identity(self.within.nrows(), self.within.nrows());
+        let shrunken = &self.within * (1.0 - shrinkage) + &identity * shrinkage;
+        let root = shrunken.cholesky().expect("shrinkage makes it positive definite").unpack();
+        root.solve_lower_triangular(&identity).expect("its diagonal is positive")
     }
 }
 

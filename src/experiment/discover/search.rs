@@ -9,6 +9,7 @@ use super::population::Population;
 use super::race::{Entry, HEATS, Race, Runner};
 use super::vary::Breeder;
 use super::{Discover, Problem, finals};
+use crate::art::Task;
 use crate::experiment::searching::Searched;
 use crate::experiment::{Found, Function, Observer, Space};
 use crate::{Error, Halt, Result};
@@ -17,9 +18,11 @@ const GENERATION: usize = 60;
 /// The most rows that a network is trained on in the race, and in the finals.
 const RACE_ROWS: usize = 600;
 const FINAL_ROWS: usize = 5000;
+/// A classifier's categories grow with the rows, which makes its training quadratic.
+const FINAL_CLASSIFIER_ROWS: usize = 1000;
 /// The work that each candidate of the budget pays for, for each order of a heat. A costly table
 /// therefore gets fewer candidates, though never so few that a small budget is cut.
-const WORK_PER_ORDER: f64 = 3e5;
+const WORK_PER_ORDER: f64 = 2.5e5;
 const SMALL_BUDGET: usize = 2000;
 /// Under a time limit, the share that is left for the finals.
 const FINALS_TIME: f64 = 0.2;
@@ -66,9 +69,13 @@ impl Discover {
         let Search { mut evaluations, mut improvements, observer, race, .. } = search;
         drop(race);
 
-        let rows = problem.batch_rows.unwrap_or(usize::MAX).min(sample.count()).min(FINAL_ROWS);
+        let most_rows = match problem.params.task {
+            Task::Cluster => FINAL_ROWS,
+            Task::Classify => FINAL_CLASSIFIER_ROWS,
+        };
+        let rows = problem.batch_rows.unwrap_or(usize::MAX).min(sample.count()).min(most_rows);
         let rounds = (budget.min(10_000) / (2 * rows.max(300))).max(2);
-        let course = Course::new(problem, rounds * finals::ROUND, FINAL_ROWS, seed.named("finals"));
+        let course = Course::new(problem, rounds * finals::ROUND, most_rows, seed.named("finals"));
         let first = &mut finalists[0];
         if first.heats.is_empty() {
             // There was no time for it, but a result needs a fitness.
@@ -97,17 +104,17 @@ impl Search<'_, '_> {
     /// Returns the finalists. Without time to race any, that is the first design.
     fn run(&mut self, forms: Vec<Design>) -> Vec<Runner> {
         let first = forms.first().cloned().unwrap_or_else(|| self.breeder.invent());
-        let mut first = newcomer(first, 0);
+        let mut first = Runner::new(first, 0);
         // Random trees are one more family, and the only one where no known form fits.
-        let opening = (self.problem.budget / (6 * (forms.len() + 1))).clamp(1, GENERATION);
         for (family, form) in forms.iter().map(Some).chain([None]).enumerate() {
+            let opening = (self.affordable() / (6 * (forms.len() + 1))).clamp(1, GENERATION);
             let entry = |slot| {
                 let design = match form {
                     Some(form) if slot == 0 => form.clone(),
                     Some(form) => self.breeder.scatter(form),
                     None => self.breeder.invent(),
                 };
-                Entry { runner: newcomer(design, family), rival: None, seeded: slot == 0 }
+                Entry { runner: Runner::new(design, family), rival: None, seeded: slot == 0 }
             };
             let count = opening.min(self.problem.budget - self.evaluations);
             let runners = self.race.run((0..count).map(entry).collect(), &self.halt);
@@ -127,12 +134,13 @@ impl Search<'_, '_> {
 
     fn breed(&mut self) {
         let (progress, budget) = (self.progress(), self.problem.budget);
+        let size = (self.affordable() / 20).clamp(10, GENERATION);
         let entry = |_| {
-            let [parent, mate, donor] = self.population.parents(progress, &mut self.breeder.rng);
-            let design = self.breeder.child(&parent.design, &mate.design, &donor.design);
-            Entry { runner: newcomer(design, parent.family), rival: Some(parent), seeded: false }
+            let parents = self.population.parents(progress, &mut self.breeder.rng);
+            let (design, parent) = (self.breeder.child(&parents), parents.parent);
+            Entry { runner: Runner::new(design, parent.family), rival: Some(parent), seeded: false }
         };
-        let count = (budget / 20).clamp(10, GENERATION).min(budget - self.evaluations);
+        let count = size.min(budget - self.evaluations);
         let runners = self.race.run((0..count).map(entry).collect(), &self.halt);
         self.record(runners);
     }
@@ -156,15 +164,17 @@ impl Search<'_, '_> {
         }
     }
 
-    /// The share that is spent of the budget, the work or the time, whichever is largest.
-    fn progress(&self) -> f64 {
+    /// How many candidates the search can propose in all, at what they have cost so far.
+    fn affordable(&self) -> usize {
         let Problem { budget, orders, .. } = *self.problem;
         let paid = WORK_PER_ORDER * orders as f64 * (budget as f64 + SMALL_BUDGET as f64);
-        let time = self.allowed.map_or(0.0, |time| self.started.elapsed().div_duration_f64(time));
-        (self.evaluations as f64 / budget as f64).max(self.race.work as f64 / paid).max(time)
+        let each = (self.race.work + 1) as f64 / (self.evaluations + 1) as f64;
+        budget.min((paid / each) as usize)
     }
-}
 
-fn newcomer(design: Design, family: usize) -> Runner {
-    Runner { design, family, heats: Vec::new() }
+    /// The share that is spent of the candidates or of the time, whichever is larger.
+    fn progress(&self) -> f64 {
+        let time = self.allowed.map_or(0.0, |time| self.started.elapsed().div_duration_f64(time));
+        (self.evaluations as f64 / self.affordable() as f64).max(time)
+    }
 }

@@ -7,13 +7,16 @@ use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
 
 use super::metric::{BASIS_COUNT, Bases, Metric};
-use crate::art::{Rows, Task};
+use crate::art::Rows;
 use crate::experiment::Sample;
 use crate::random::{Rng, Seed};
 use crate::stats::Spread;
 use crate::table::{Matrix, snap};
 
 const STRANGERS: usize = 12;
+/// How far they are moved along each feature, in its standard deviations.
+const FARTHEST: f64 = 2.5;
+const NEAREST: f64 = 0.5;
 
 /// Rows, with their places in each basis that has been asked for.
 pub struct Group {
@@ -37,7 +40,7 @@ impl Split {
     pub fn new(
         sample: &Sample,
         is_asked: impl Fn(usize) -> bool,
-        task: Task,
+        teaches_asked: bool,
         most_rows: usize,
         seed: Seed,
     ) -> Self {
@@ -46,8 +49,7 @@ impl Split {
         rows.shuffle(&mut rng);
         let (mut asked, fitted): (Vec<_>, Vec<_>) = rows.iter().partition(|&&row| is_asked(row));
         asked.truncate(most_rows / 2);
-        // A clusterer sees no classes, so it can also learn from the rows that it is graded on.
-        let unseen = if task == Task::Cluster { asked.len() } else { 0 };
+        let unseen = if teaches_asked { asked.len() } else { 0 };
         let taught: Vec<_> =
             asked[..unseen].iter().chain(&fitted).copied().take(most_rows).collect();
         let taught = sample.select(&taught);
@@ -97,16 +99,15 @@ impl Placed<'_> {
     }
 }
 
-/// Real rows, with every feature moved up or down at random: by a few standard deviations for the
-/// first stranger, and by less for each one after it.
+/// Real rows with every feature moved up or down at random, each row less far than the last.
 fn strangers(known: &Matrix, rng: &mut Rng) -> Sample {
-    let (farthest, nearest) = (2.5, 0.75);
     let rows: Vec<&[f64]> = known.iter().collect();
     let spread = |i| Spread::of(&rows.iter().map(|row| row[i]).collect::<Vec<_>>()).sd;
     let spreads: Vec<f64> = (0..known.width()).map(spread).collect();
     let origins = [(); STRANGERS].map(|()| *rows.choose(rng).expect("a split has rows"));
     let scaled = Matrix::from_fn(STRANGERS, known.width(), |stranger, i| {
-        let reach = farthest + (nearest - farthest) * stranger as f64 / (STRANGERS - 1) as f64;
+        let reach =
+            FARTHEST * libm::pow(NEAREST / FARTHEST, stranger as f64 / (STRANGERS - 1) as f64);
         let step = if rng.random() { reach } else { -reach } * spreads[i];
         snap((origins[stranger][i] + step).clamp(0.0, 1.0))
     });

@@ -4,13 +4,26 @@ use rand::RngExt;
 use rand::seq::{IndexedRandom, IteratorRandom};
 
 use super::design::{Design, is_number, is_within};
-use super::metric::{BASIS_COUNT, Metric};
+use super::metric::Metric;
+use super::race::Runner;
 use super::{Discover, Problem};
-use crate::art::{Params, Rules};
+use crate::art::Rules;
 use crate::experiment::tuning::three_digits;
 use crate::expr::{Draft, Expr, Growth, Node, Type};
 use crate::random::Rng;
 use crate::search::variation;
+
+/// No direction is ever left out of a distance.
+const LEAST_FLOOR: f64 = 0.02;
+
+pub struct Parents<'a> {
+    pub parent: &'a Runner,
+    /// The family of the parent and its mate, best first.
+    pub family: &'a [Runner],
+    pub mate: &'a Runner,
+    /// Of any family.
+    pub donor: &'a Runner,
+}
 
 pub struct Breeder<'a> {
     pub search: &'a Discover,
@@ -31,28 +44,29 @@ impl Breeder<'_> {
         self.nudge(&rebased, 1.2)
     }
 
-    /// `mate` is a relative of `parent`, and `donor` need not be.
-    pub fn child(&mut self, parent: &Design, mate: &Design, donor: &Design) -> Design {
+    pub fn child(&mut self, parents: &Parents) -> Design {
+        let (parent, mate) = (&parents.parent.design, &parents.mate.design);
         let step = libm::exp2(self.rng.random_range(-3.5..0.3));
         let restructures = if parent.expr.nodes().iter().any(is_number) { 0.3 } else { 0.75 };
         if self.rng.random_bool(restructures) {
-            let child = Design { expr: self.restructure(parent, donor), ..parent.clone() };
+            let child =
+                Design { expr: self.restructure(parent, &parents.donor.design), ..parent.clone() };
             return if self.rng.random_bool(0.3) { self.nudge(&child, step) } else { child };
         }
         let child = match self.rng.random_range(0..10) {
             0..2 => self.rebase(parent),
-            2..5 => between(parent, mate),
+            2 => blend(parent, mate, 0.5),
+            3..5 => blend(parent, mate, -0.6),
+            5..8 => centre(parents.family),
             _ => parent.clone(),
         };
         self.nudge(&child, step)
     }
 
     fn rebase(&mut self, design: &Design) -> Design {
-        let basis = self.rng.random_range(0..BASIS_COUNT as u32) as usize;
-        Design {
-            metric: Some(Metric { basis, ..design.metric.unwrap_or_default() }),
-            ..design.clone()
-        }
+        let mut metric = design.metric.clone().unwrap_or_default();
+        metric.basis = self.rng.random_range(metric.related_bases());
+        Design { metric: Some(metric), ..design.clone() }
     }
 
     /// Moves about half of the numbers, by factors of up to about `exp(step)`.
@@ -67,7 +81,9 @@ impl Breeder<'_> {
             0.0 => value,
             shift => value * libm::exp(shift),
         };
-        let expr = renumbered(&design.expr, |value| scale(value, 1.0));
+        // Constants that are compared with one another must be able to move together.
+        let common = scale(1.0, 0.8);
+        let expr = renumbered(&design.expr, |value| scale(value * common, 0.6));
         let mut params = design.params;
         if expr.nodes().contains(&Node::Alpha) {
             params.alpha = three_digits(scale(params.alpha, 3.0).clamp(1e-3, 100.0));
@@ -81,11 +97,12 @@ impl Breeder<'_> {
             _ => 0.0,
         };
         params.rho = (1000.0 * rho.clamp(0.0, 0.99)).round() / 1000.0;
-        let metric = design.metric.map(|metric| Metric {
+        let metric = design.metric.as_ref().map(|metric| Metric {
             knee: scale(metric.knee, 3.0).clamp(1e-3, 3.0),
-            floor: scale(metric.floor, 1.5).clamp(0.02, 1.0),
-            tilt: (scale(metric.tilt + 2.0, 0.3) - 2.0).clamp(-1.0, 2.0),
-            ..metric
+            floor: scale(metric.floor, 1.5).clamp(LEAST_FLOOR, 1.0),
+            tilt: (scale(metric.tilt + 3.0, 0.3) - 3.0).clamp(-1.0, 3.0),
+            emphasis: metric.emphasis.iter().map(|&w| scale(w, 2.5).clamp(1e-3, 1e3)).collect(),
+            basis: metric.basis,
         });
         Design { expr, params: self.problem.fixed.over(params), metric }
     }
@@ -153,28 +170,39 @@ fn renumbered(expr: &Expr, mut change: impl FnMut(f64) -> f64) -> Expr {
     Expr::new(nodes.collect()).expect("only numbers changed")
 }
 
-/// The midpoint of two designs that differ only in their numbers, else the first. Where fitness is
-/// noisy, it tends to be better than both.
-fn between(a: &Design, b: &Design) -> Design {
-    let pairs = || a.expr.nodes().iter().zip(b.expr.nodes());
-    if !pairs().all(|(a, b)| a == b || (is_number(a) && is_number(b))) {
-        return a.clone();
+/// A family's leader, with its numbers averaged over its relatives, which evens out their luck.
+pub fn centre(family: &[Runner]) -> Design {
+    let mut design = family[0].design.clone();
+    for (earlier, relative) in family.iter().enumerate().skip(1) {
+        design = blend(&design, &relative.design, 1.0 / (earlier + 1) as f64);
     }
-    let middle = |a: f64, b: f64| if a == b { a } else { three_digits(a / 2.0 + b / 2.0) };
-    let nodes = pairs().map(|pair| match pair {
-        (&Node::Number(a), &Node::Number(b)) => Node::Number(middle(a, b)),
-        (&node, _) => node,
-    });
-    let (p, q) = (a.params, b.params);
-    let metric = a.metric.zip(b.metric).map(|(a, b)| Metric {
-        knee: (a.knee * b.knee).sqrt(),
-        tilt: middle(a.tilt, b.tilt),
-        floor: middle(a.floor, b.floor),
-        ..a
-    });
-    Design {
-        expr: Expr::new(nodes.collect()).unwrap_or_else(|_| a.expr.clone()),
-        params: Params { alpha: middle(p.alpha, q.alpha), beta: middle(p.beta, q.beta), ..p },
-        metric: metric.or(a.metric),
+    design
+}
+
+/// Moves a design's numbers a `share` of the way to those of another with the same form. Where
+/// fitness is noisy the midpoint tends to beat both, and a step away follows a ridge.
+fn blend(from: &Design, to: &Design, share: f64) -> Design {
+    let mut pairs = from.expr.nodes().iter().zip(to.expr.nodes());
+    if !pairs.all(|(a, b)| a == b || (is_number(a) && is_number(b))) {
+        return from.clone();
     }
+    let mix = |a: f64, b: f64| a + share * (b - a);
+    let mut targets = to.expr.nodes().iter().filter_map(number);
+    let expr = renumbered(&from.expr, |value| mix(value, targets.next().unwrap_or(value)));
+    let factor = |a: f64, b: f64| a * libm::pow(b / a, share);
+    let metric = match (&from.metric, &to.metric) {
+        (Some(a), Some(b)) if a.related_bases() == b.related_bases() => Some(Metric {
+            basis: a.basis,
+            knee: factor(a.knee, b.knee),
+            tilt: mix(a.tilt, b.tilt),
+            floor: factor(a.floor, b.floor),
+            emphasis: a.emphasis.iter().zip(&b.emphasis).map(|(&a, &b)| factor(a, b)).collect(),
+        }),
+        _ => from.metric.clone(),
+    };
+    Design { expr, params: from.params, metric }
+}
+
+fn number(node: &Node) -> Option<f64> {
+    if let Node::Number(value) = *node { Some(value) } else { None }
 }
