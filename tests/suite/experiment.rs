@@ -3,8 +3,8 @@
 use ccf_search::Halt;
 use ccf_search::art::{Params, Task};
 use ccf_search::experiment::{
-    Ccf, Experiment, Fixed, Judge, Method, Objective, Outcome, Protocol, Sample, Settings, Trial,
-    Unit, stratified, study_parameters, tune,
+    Ccf, Discover, Experiment, Fixed, Judge, Method, Objective, Outcome, Protocol, Sample,
+    Settings, Trial, Unit, stratified, study_parameters, tune,
 };
 use ccf_search::expr::{Expr, Grammar};
 use ccf_search::random::Seed;
@@ -17,7 +17,11 @@ fn nmcs() -> Method {
 }
 
 fn methods() -> Vec<Method> {
-    vec![nmcs(), Method::Gp { search: Gp::default(), grammar: Grammar::extended() }]
+    vec![
+        nmcs(),
+        Method::Gp { search: Gp::default(), grammar: Grammar::extended() },
+        Method::Discover(Discover::default()),
+    ]
 }
 
 fn quick(method: Method) -> Settings {

@@ -3,6 +3,7 @@
 mod ari;
 mod bounds;
 mod command_line;
+mod discover;
 mod engine;
 mod experiment;
 mod generalization;
