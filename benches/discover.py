@@ -1,0 +1,204 @@
+"""Scores `discover` beside k-means, a Gaussian mixture and a linear classifier, on the same folds.
+
+Needs scikit-learn, pandas, and Debian's weka and r-cran-mlbench. Runs are kept in --work, and a
+finished one is not run again.
+
+    python benches/discover.py --work /tmp/discover [--study DIR] [TABLE ...]
+"""
+
+import argparse
+import io
+import json
+import subprocess
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.io import arff
+from sklearn.cluster import KMeans
+from sklearn.datasets import load_breast_cancer
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.metrics import adjusted_rand_score
+from sklearn.mixture import GaussianMixture
+from sklearn.model_selection import train_test_split
+from sklearn.preprocessing import MinMaxScaler
+
+ROOT = Path(__file__).parents[1]
+WEKA = Path("/usr/share/doc/weka/examples")
+MOST_ROWS = 5000
+# Tables with more rows than this get fewer folds, to save time.
+SMALL = 300
+FEWER_FOLDS = 4
+# For the left-out classes and the shuffled labels, which take many more searches.
+SMALL_BUDGET = 1000
+LEFT_OUT_CLASSES = 3
+STREAMS = 10
+
+
+def weka(name: str) -> pd.DataFrame:
+    table = pd.DataFrame(arff.loadarff(WEKA / f"{name}.arff")[0])
+    return table.assign(**{"class": table["class"].str.decode("ascii")})
+
+
+def mlbench(name: str, label: str) -> pd.DataFrame:
+    script = f'data({name}, package="mlbench"); write.csv({name}, row.names=FALSE)'
+    text = subprocess.check_output(["Rscript", "-e", script], text=True)
+    table = pd.read_csv(io.StringIO(text))
+    classes = table.pop(label)
+    table = table.astype(float).assign(**{"class": classes})
+    return table.sample(MOST_ROWS, random_state=0) if len(table) > MOST_ROWS else table
+
+
+BUILT_IN = ["iris", "wine", "glass"]
+OTHERS: dict[str, Callable[[], pd.DataFrame]] = {
+    "ionosphere": lambda: weka("ionosphere"),
+    "diabetes": lambda: weka("diabetes"),
+    "segment": lambda: weka("segment-challenge"),
+    "vehicle": lambda: mlbench("Vehicle", "Class"),
+    "vowel": lambda: mlbench("Vowel", "Class").drop(columns="V1"),
+    # The rest played no part in the design.
+    "sonar": lambda: mlbench("Sonar", "Class"),
+    "zoo": lambda: mlbench("Zoo", "type"),
+    "cancer": lambda: load_breast_cancer(as_frame=True).frame.rename(columns={"target": "class"}),
+    "satellite": lambda: mlbench("Satellite", "classes"),
+    "letter": lambda: mlbench("LetterRecognition", "lettr"),
+}
+
+
+@dataclass
+class Bench:
+    binary: Path
+    work: Path
+
+    def ccf(self, *arguments: object) -> Any:
+        command = [str(word) for word in (self.binary, *arguments, "--json")]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        if done.returncode != 0:
+            raise SystemExit(f"{' '.join(command)}\n{done.stderr}")
+        return json.loads(done.stdout)
+
+    def save(self, name: str, table: pd.DataFrame) -> Path:
+        table.to_csv(self.work / f"{name}.csv", index=False)
+        return self.work / f"{name}.csv"
+
+    def run(self, name: str, table: pd.DataFrame, method: str, *flags: object) -> Any:
+        folder = self.work / name
+        if folder.exists():
+            return self.ccf("resume", folder)
+        dataset = ["--dataset", self.save(name, table), "--label", "class"]
+        return self.ccf(method, *dataset, *flags, "--out", folder)
+
+
+def features(table: pd.DataFrame) -> pd.DataFrame:
+    return table.drop(columns=["class", "fold"], errors="ignore")
+
+
+def fold_flags(table: pd.DataFrame) -> list[object]:
+    if "fold" in table:
+        return ["--fold-column", "fold"]
+    return ["--folds", FEWER_FOLDS] if len(table) > SMALL else []
+
+
+def peers(table: pd.DataFrame, summary: Any) -> dict[str, float]:
+    """Mean held-out ARI on a run's folds. The two clusterers are told the number of classes."""
+    rows, classes = features(table).to_numpy(float), pd.factorize(table["class"])[0]
+    count = classes.max() + 1
+    models = {
+        "k-means": KMeans(count, n_init=10, random_state=0),
+        "mixture": GaussianMixture(count, n_init=3, random_state=0),
+        "LDA": LinearDiscriminantAnalysis(),
+    }
+    scores: dict[str, list[float]] = {name: [] for name in models}
+    for trial in summary["trials"]:
+        held = np.isin(np.arange(len(rows)), trial["held_out_rows"])
+        scaled = MinMaxScaler(clip=True).fit(rows[~held]).transform(rows)
+        for name, model in models.items():
+            labels = model.fit(scaled[~held], classes[~held]).predict(scaled[held])
+            scores[name].append(adjusted_rand_score(classes[held], labels))
+    return {name: float(np.mean(values)) for name, values in scores.items()}
+
+
+def new_class(bench: Bench, name: str, table: pd.DataFrame) -> dict[str, float]:
+    """Searches and trains on two thirds of the rows, less one class. Then the network goes on
+    with the last third, all classes included, and without labels."""
+    table = table.drop(columns="fold", errors="ignore")
+    classes = table["class"].drop_duplicates().sort_values()
+    if len(classes) < 3:
+        return {}
+    early, late = train_test_split(table, test_size=1 / 3, stratify=table["class"], random_state=0)
+    later = bench.save(f"{name}-later", features(late))
+    model, results = bench.work / "model.json", []
+    for number, left_out in enumerate(classes.sample(LEFT_OUT_CLASSES, random_state=0)):
+        run, known = f"{name}-without-{number}", early[early["class"] != left_out]
+        bench.run(run, known, "discover", "--folds", 0, "--budget", SMALL_BUDGET)
+        first = ["--ccf", bench.work / run, "--dataset", bench.save("first", features(known))]
+        is_new = (late["class"] == left_out).to_numpy()
+        for seed in range(STREAMS):
+            old = bench.ccf("fit", *first, "--no-label", "--seed", seed, "--out", model)
+            more = ["--model", model, "--dataset", later, "--no-label", "--seed", seed]
+            labels = np.array(bench.ccf("fit", *more)["labels"])
+            opened = labels[labels >= old["categories"]]
+            has_own = any(is_new[labels == label].mean() > 0.5 for label in set(opened))
+            results.append(
+                {
+                    "ARI with a new class": adjusted_rand_score(late["class"], labels),
+                    "opens a category": has_own,
+                    "its rows in new ones": np.mean(labels[is_new] >= old["categories"]),
+                }
+            )
+    return {str(key): value for key, value in pd.DataFrame(results).mean().items()}
+
+
+def measure(bench: Bench, name: str, table: pd.DataFrame) -> dict[str, float]:
+    folds = fold_flags(table)
+    summary = bench.run(name, table, "discover", *folds)
+    result = {
+        "rows": len(table),
+        "features": features(table).shape[1],
+        "classes": table["class"].nunique(),
+        "discover": summary["score"]["mean"],
+        "sd": summary["score"]["sd"],
+        "categories": np.mean([trial["categories"] for trial in summary["trials"]]),
+        "tuned stock": summary["baselines"]["tuned"]["mean"],
+    }
+    result |= peers(table, summary) | new_class(bench, name, table)
+    if len(table) < MOST_ROWS:
+        noise = table.assign(**{"class": np.random.default_rng(0).permutation(table["class"])})
+        control = bench.run(f"{name}-shuffled", noise, "discover", *folds, "--budget", SMALL_BUDGET)
+        result["shuffled"] = control["score"]["mean"]
+    if name in BUILT_IN:
+        result["nmcs"] = bench.run(f"{name}-nmcs", table, "nmcs", *folds)["score"]["mean"]
+        flags = [*folds, "--protocol", "published"]
+        published = bench.run(f"{name}-published", table, "discover", *flags)
+        result["published protocol"] = published["score"]["mean"]
+    return result
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("tables", nargs="*", default=[*BUILT_IN, *OTHERS], metavar="TABLE")
+    parser.add_argument("--work", type=Path, required=True, help="where runs and tables go")
+    parser.add_argument("--binary", type=Path, default=ROOT / "target/release/ccf-search")
+    parser.add_argument(
+        "--study",
+        type=Path,
+        default=ROOT / "datasets",
+        help="a folder with iris.csv, wine.csv and glass.csv, whose `fold` column is used",
+    )
+    options = parser.parse_args()
+    if unknown := set(options.tables) - {*BUILT_IN, *OTHERS}:
+        parser.error(f"no table {unknown.pop()}; there are {', '.join([*BUILT_IN, *OTHERS])}")
+    options.work.mkdir(parents=True, exist_ok=True)
+    bench, results = Bench(options.binary, options.work), {}
+    for name in options.tables:
+        table = pd.read_csv(options.study / f"{name}.csv") if name in BUILT_IN else OTHERS[name]()
+        results[name] = measure(bench, name, table)
+        print(f"{name} is done", flush=True)
+    print(pd.DataFrame(results).T.round(3).to_string(na_rep=""))
+
+
+if __name__ == "__main__":
+    main()
