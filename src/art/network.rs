@@ -130,6 +130,15 @@ impl Network {
         &self.centroids[category * self.dimensions..][..self.dimensions]
     }
 
+    /// Makes room for more categories.
+    pub(super) fn reserve(&mut self, more: usize) {
+        self.boxes.reserve(more * 2 * self.features.div_ceil(LANES));
+        self.centroids.reserve(more * self.dimensions);
+        self.norms.reserve(more);
+        self.wins.reserve(more);
+        self.classes.reserve(more);
+    }
+
     /// Commits the uncommitted node as it is, with all weights 1, and returns its number.
     pub(super) fn push(&mut self, class: u32) -> usize {
         let category = self.len();

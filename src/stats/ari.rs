@@ -5,20 +5,21 @@ use rustc_hash::FxHashMap;
 /// Hubert and Arabie's adjusted Rand index. It is 1 where its denominator is 0.
 pub fn ari(a: &[u32], b: &[u32]) -> f64 {
     assert_eq!(a.len(), b.len(), "both labellings cover the same rows");
-    let (sizes_a, sizes_b) = (sizes(a), sizes(b));
-    let width = sizes_b.len();
+    let (height, width) = (label_count(a), label_count(b));
     let cells = a.iter().zip(b).map(|(&i, &j)| i as usize * width + j as usize);
-    let together = if sizes_a.len() * width <= 16 * a.len() {
-        let mut table = vec![0; sizes_a.len() * width];
+    let [together, in_a, in_b] = if height * width <= 16 * a.len() {
+        let mut table = vec![0; height * width];
         cells.for_each(|cell| table[cell] += 1);
-        pairs(table)
+        let across = (0..height).map(|i| table[i * width..][..width].iter().sum());
+        let down = (0..width).map(|j| table[j..].iter().step_by(width).sum());
+        [pairs(table.iter().copied()), pairs(across), pairs(down)]
     } else {
         // Many labels on both sides: a full table would be quadratic in the rows.
         let mut table = FxHashMap::default();
         cells.for_each(|cell| *table.entry(cell).or_default() += 1);
-        pairs(table.into_values())
+        [pairs(table.into_values()), pairs(sizes(a)), pairs(sizes(b))]
     };
-    let (in_a, in_b, all) = (pairs(sizes_a), pairs(sizes_b), pairs([a.len() as u32]));
+    let all = pairs([a.len() as u32]);
     let denominator = all * (in_a + in_b) - 2 * in_a * in_b;
     if denominator == 0 {
         return 1.0;
@@ -34,9 +35,13 @@ pub fn accuracy(a: &[u32], b: &[u32]) -> f64 {
 
 /// How many rows have each label, from 0 to the highest.
 pub fn sizes(labels: &[u32]) -> Vec<u32> {
-    let mut sizes = vec![0; labels.iter().max().map_or(0, |&last| last as usize + 1)];
+    let mut sizes = vec![0; label_count(labels)];
     labels.iter().for_each(|&label| sizes[label as usize] += 1);
     sizes
+}
+
+fn label_count(labels: &[u32]) -> usize {
+    labels.iter().copied().max().map_or(0, |last| last as usize + 1)
 }
 
 fn pairs(counts: impl IntoIterator<Item = u32>) -> i128 {

@@ -9,31 +9,23 @@ use crate::art::program::{INPUTS, Input};
 /// The interpreter takes this many blocks at a time.
 pub const TILE: usize = 4;
 
-pub const ACTIVATION: usize = INPUTS;
-pub const FIELDS: usize = INPUTS + 1;
-
 /// Eight categories, measured against one row. An unused lane has an overlap of -∞.
 #[derive(Clone, Copy, Default)]
 pub struct Block {
-    /// The inputs, then the activation.
-    pub fields: [Lanes; FIELDS],
+    pub inputs: [Lanes; INPUTS],
+    pub activation: Lanes,
     pub categories: [u32; LANES],
 }
 
 impl Block {
     #[inline(always)]
-    pub fn activation(&self) -> &Lanes {
-        &self.fields[ACTIVATION]
-    }
-
-    #[inline(always)]
     pub fn input(&self, input: Input) -> &Lanes {
-        &self.fields[input as usize]
+        &self.inputs[input as usize]
     }
 
     #[inline(always)]
     pub fn input_mut(&mut self, input: Input) -> &mut Lanes {
-        &mut self.fields[input as usize]
+        &mut self.inputs[input as usize]
     }
 }
 

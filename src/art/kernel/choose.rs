@@ -29,7 +29,7 @@ impl Pick {
             category: block.categories[lane] as usize,
             overlap: block.input(Input::Overlap).0[lane],
             norm: block.input(Input::Norm).0[lane],
-            activation: block.activation().0[lane],
+            activation: block.activation.0[lane],
         }
     }
 
@@ -64,7 +64,7 @@ macro_rules! first {
         let mut found = usize::MAX;
         for (number, block) in $blocks.iter().enumerate().rev() {
             let $overlap = block.input(Input::Overlap).load($simd);
-            let $activation = block.activation().load($simd);
+            let $activation = block.activation.load($simd);
             let mask: mask64x8<S> = $mask;
             let lanes = mask.to_bitmask();
             let position = number * LANES + lanes.trailing_zeros() as usize;
@@ -79,7 +79,7 @@ macro_rules! first {
 pub fn best<S: Simd>(simd: S, blocks: &[Block], least: f64) -> Option<Pick> {
     let mut highest = f64x8::splat(simd, f64::NEG_INFINITY);
     for block in blocks {
-        let activation = block.activation().load(simd);
+        let activation = block.activation.load(simd);
         let passes = block.input(Input::Overlap).load(simd).simd_ge(least);
         highest = (passes & activation.simd_gt(highest)).select(activation, highest);
     }

@@ -2,127 +2,138 @@
 
 use fearless_simd::{f64x8, prelude::*};
 
-use super::batch::{ACTIVATION, Batch, Block, FIELDS, TILE};
-use super::{LANES, Lanes};
+use super::Lanes;
+use super::batch::{Batch, TILE};
 use crate::art::program::{INPUTS, Op, Program};
 
-/// Where a value lies: a field of the tile being run, or of one of the interpreter's own.
+/// One value for each category of a tile.
+pub type Values<S> = [f64x8<S>; TILE];
+
+/// Where a value comes from.
 #[derive(Clone, Copy)]
-struct Place {
-    own_tile: Option<u16>,
-    field: u8,
+enum Source {
+    /// The result of the instruction before, which is still in registers.
+    Last,
+    Input(usize),
+    Constant(f64),
+    /// The result of an earlier instruction.
+    Saved(usize),
 }
 
 struct Instruction {
     op: Op,
-    a: Place,
-    b: Place,
-    target: Place,
+    a: Source,
+    b: Source,
+    /// An instruction after the next needs its result.
+    saves: bool,
 }
 
-/// Its constants and intermediate results lie in tiles too, so inputs are read where they are.
 pub struct Interpreter {
     instructions: Vec<Instruction>,
-    tiles: Vec<[Block; TILE]>,
+    result: Source,
+    saved: Vec<[Lanes; TILE]>,
 }
 
 impl Interpreter {
     pub fn new(program: &Program) -> Self {
-        let place = |slot: usize| match slot.checked_sub(INPUTS) {
-            None => Place { own_tile: None, field: slot as u8 },
-            Some(own) => {
-                Place { own_tile: Some((own / FIELDS) as u16), field: (own % FIELDS) as u8 }
-            }
+        let first_step = INPUTS + program.constants.len();
+        let source = |slot: u16, steps_done: usize| match usize::from(slot) {
+            slot if slot < INPUTS => Source::Input(slot),
+            slot if slot < first_step => Source::Constant(program.constants[slot - INPUTS]),
+            slot if slot + 1 == first_step + steps_done => Source::Last,
+            slot => Source::Saved(slot - first_step),
         };
-        let own_slots = program.constants.len() + program.steps.len();
-        let mut tiles = vec![[Block::default(); TILE]; own_slots.div_ceil(FIELDS)];
-        for (own, &constant) in program.constants.iter().enumerate() {
-            for block in &mut tiles[own / FIELDS] {
-                block.fields[own % FIELDS] = Lanes([constant; LANES]);
+        let mut instructions: Vec<Instruction> = Vec::with_capacity(program.steps.len());
+        for step in &program.steps {
+            let [a, b] = [step.a, step.b].map(|slot| source(slot, instructions.len()));
+            for operand in [a, b] {
+                if let Source::Saved(earlier) = operand {
+                    instructions[earlier].saves = true;
+                }
             }
+            instructions.push(Instruction { op: step.op, a, b, saves: false });
         }
-        let mut instructions: Vec<Instruction> = (INPUTS + program.constants.len()..)
-            .zip(&program.steps)
-            .map(|(target, step)| {
-                let [a, b, target] = [step.a.into(), step.b.into(), target].map(place);
-                Instruction { op: step.op, a, b, target }
-            })
-            .collect();
-        // The last step gives the result. Without any, the result is copied as its own minimum.
-        let result = place(program.result.into());
-        let last = instructions.pop().unwrap_or(Instruction {
-            op: Op::Min,
-            a: result,
-            b: result,
-            target: result,
-        });
-        instructions.push(Instruction {
-            target: Place { own_tile: None, field: ACTIVATION as u8 },
-            ..last
-        });
-        Self { instructions, tiles }
+        Self {
+            result: source(program.result, instructions.len()),
+            saved: vec![Default::default(); instructions.len()],
+            instructions,
+        }
     }
 
     /// Fills in every activation.
     #[inline(always)]
     pub fn run<S: Simd>(&mut self, simd: S, batch: &mut Batch) {
         for tile in batch.tiles() {
-            self.run_tile(simd, tile);
+            let activations = self.activations(simd, tile.each_ref().map(|block| &block.inputs));
+            for (block, activation) in tile.iter_mut().zip(activations) {
+                block.activation.store(activation);
+            }
         }
     }
 
+    /// `tile` has each block's first `N` inputs, which must be all that the function reads.
     #[inline(always)]
-    pub fn run_tile<S: Simd>(&mut self, simd: S, tile: &mut [Block; TILE]) {
-        for &Instruction { op, a, b, target } in &self.instructions {
-            let (a, b) = (self.load(simd, a, tile), self.load(simd, b, tile));
-            let out = match target.own_tile {
-                Some(own) => &mut self.tiles[own as usize],
-                None => &mut *tile,
-            };
-            apply(simd, op, a, b, out, target.field as usize);
+    pub fn activations<S: Simd, const N: usize>(
+        &mut self,
+        simd: S,
+        tile: [&[Lanes; N]; TILE],
+    ) -> Values<S> {
+        let mut last = [f64x8::splat(simd, 0.0); TILE];
+        for (number, instruction) in self.instructions.iter().enumerate() {
+            let a = instruction.a.load(simd, last, tile, &self.saved);
+            let b = instruction.b.load(simd, last, tile, &self.saved);
+            last = apply(simd, instruction.op, a, b);
+            if instruction.saves {
+                for (saved, value) in self.saved[number].iter_mut().zip(last) {
+                    saved.store(value);
+                }
+            }
         }
+        self.result.load(simd, last, tile, &self.saved)
     }
+}
 
+/// `array::from_fn` for a tile. A macro, because a closure might not be inlined.
+macro_rules! per_block {
+    ($simd:ident, |$i:ident| $value:expr) => {{
+        let mut values = [f64x8::splat($simd, 0.0); TILE];
+        for ($i, value) in values.iter_mut().enumerate() {
+            *value = $value;
+        }
+        values
+    }};
+}
+
+impl Source {
     #[inline(always)]
-    fn load<S: Simd>(&self, simd: S, place: Place, tile: &[Block; TILE]) -> [f64x8<S>; TILE] {
-        let [a, b, c, d] = place.own_tile.map_or(tile, |own| &self.tiles[own as usize]);
-        let field = place.field as usize;
-        [
-            a.fields[field].load(simd),
-            b.fields[field].load(simd),
-            c.fields[field].load(simd),
-            d.fields[field].load(simd),
-        ]
+    fn load<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        last: Values<S>,
+        tile: [&[Lanes; N]; TILE],
+        saved: &[[Lanes; TILE]],
+    ) -> Values<S> {
+        match *self {
+            Self::Last => last,
+            Self::Input(input) => per_block!(simd, |i| tile[i][input].load(simd)),
+            Self::Constant(constant) => [f64x8::splat(simd, constant); TILE],
+            Self::Saved(number) => per_block!(simd, |i| saved[number][i].load(simd)),
+        }
     }
 }
 
 /// [`Op::apply`] on a tile.
 #[inline(always)]
-fn apply<S: Simd>(
-    simd: S,
-    op: Op,
-    a: [f64x8<S>; TILE],
-    b: [f64x8<S>; TILE],
-    out: &mut [Block; TILE],
-    field: usize,
-) {
-    // A macro, because a closure might not be inlined.
-    macro_rules! each {
-        (|$x:ident, $y:pat_param| $result:expr) => {
-            for i in 0..TILE {
-                let ($x, $y) = (a[i], b[i]);
-                out[i].fields[field].store($result);
-            }
-        };
-    }
+fn apply<S: Simd>(simd: S, op: Op, a: Values<S>, b: Values<S>) -> Values<S> {
+    let one = f64x8::splat(simd, 1.0);
     match op {
-        Op::Add => each!(|x, y| x + y),
-        Op::Sub => each!(|x, y| x - y),
-        Op::Mul => each!(|x, y| x * y),
-        Op::Div => each!(|x, y| x / y),
-        Op::GuardedDiv => each!(|x, y| y.simd_eq(0.0).select(f64x8::splat(simd, 1.0), x / y)),
-        Op::Min => each!(|x, y| x.simd_lt(y).select(x, y)),
-        Op::Max => each!(|x, y| x.simd_gt(y).select(x, y)),
-        Op::Sqrt => each!(|x, _| x.abs().sqrt()),
+        Op::Add => per_block!(simd, |i| a[i] + b[i]),
+        Op::Sub => per_block!(simd, |i| a[i] - b[i]),
+        Op::Mul => per_block!(simd, |i| a[i] * b[i]),
+        Op::Div => per_block!(simd, |i| a[i] / b[i]),
+        Op::GuardedDiv => per_block!(simd, |i| b[i].simd_eq(0.0).select(one, a[i] / b[i])),
+        Op::Min => per_block!(simd, |i| a[i].simd_lt(b[i]).select(a[i], b[i])),
+        Op::Max => per_block!(simd, |i| a[i].simd_gt(b[i]).select(a[i], b[i])),
+        Op::Sqrt => per_block!(simd, |i| a[i].abs().sqrt()),
     }
 }

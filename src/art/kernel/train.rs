@@ -11,7 +11,7 @@ use super::batch::{Batch, Block, Query};
 use super::choose::{self, Winner};
 use super::index::Index;
 use super::interpreter::Interpreter;
-use super::{Transcript, Watch, padded};
+use super::{LANES, Transcript, Watch, padded};
 use crate::art::{Engine, Limits, Network, Order, Rows, Rules, Stopped, Task, Trained};
 
 /// Later networks wait while earlier ones have this many categories, which fill a round. If one of
@@ -111,10 +111,12 @@ impl<'a> Learner<'a> {
     fn new<S: Simd>(
         simd: S,
         engine: &Engine,
-        network: Network,
+        mut network: Network,
         order: &'a Order,
         rows: usize,
     ) -> Self {
+        // Most networks of a search stay this small, and are then never moved.
+        network.reserve(3 * LANES);
         Self {
             index: Index::new(simd, engine, &network),
             network,

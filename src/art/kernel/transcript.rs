@@ -15,14 +15,11 @@ const UNCOMMITTED: i32 = -1;
 const MOST_PASSING: usize = 12;
 
 /// One passing category for each of eight rows, or an overlap of -∞ for a row with no more.
-#[derive(Clone, Copy)]
-struct Entry {
-    overlap: Lanes,
-    norm: Lanes,
-}
+type Entry = [Lanes; 2];
+const OVERLAP: usize = Input::Overlap as usize;
+const NORM: usize = Input::Norm as usize;
 
-const BLANK: Entry =
-    Entry { overlap: Lanes([f64::NEG_INFINITY; LANES]), norm: Lanes([0.0; LANES]) };
+const BLANK: Entry = [Lanes([f64::NEG_INFINITY; LANES]), Lanes([0.0; LANES])];
 
 /// Eight rows in a row, one per lane.
 #[derive(Clone, Copy)]
@@ -97,7 +94,7 @@ impl Transcript {
                     self.entries.push(BLANK);
                 }
                 let entry = &mut self.entries[index];
-                (entry.overlap.0[lane], entry.norm.0[lane]) = (overlaps.0[at], norms.0[at]);
+                (entry[OVERLAP].0[lane], entry[NORM].0[lane]) = (overlaps.0[at], norms.0[at]);
                 choice = if block.categories[at] == winner { place } else { choice };
                 place += 1;
                 passing &= passing - 1;
@@ -130,7 +127,7 @@ impl Transcript {
         known: Option<Fork>,
     ) -> Option<Fork> {
         let first = known.map_or(0, |fork| fork.step / LANES);
-        let mut tile = [Block::default(); TILE];
+        let mut activations = [f64x8::splat(simd, 0.0); TILE];
         let (mut tile_start, mut tile_end) = (0, 0);
         for (number, group) in self.groups.iter().enumerate().skip(first) {
             let nobody = f64x8::splat(simd, f64::from(UNCOMMITTED));
@@ -139,15 +136,11 @@ impl Transcript {
             for index in group.start as usize..group.end as usize {
                 if index >= tile_end {
                     (tile_start, tile_end) = (index, index + TILE);
-                    for (block, entry) in tile.iter_mut().zip(&self.entries[index..][..TILE]) {
-                        block.input_mut(Input::Overlap).store(entry.overlap.load(simd));
-                        block.input_mut(Input::Norm).store(entry.norm.load(simd));
-                    }
-                    interpreter.run_tile(simd, &mut tile);
+                    let tile = self.entries[index..].first_chunk().expect("it is finished");
+                    activations = interpreter.activations(simd, tile.each_ref());
                 }
-                let block = &tile[(index - tile_start) % TILE];
-                let activation = block.activation().load(simd);
-                let present = block.input(Input::Overlap).load(simd).simd_ge(0.0);
+                let activation = activations[(index - tile_start) % TILE];
+                let present = self.entries[index][OVERLAP].load(simd).simd_ge(0.0);
                 let higher = present & activation.simd_gt(highest);
                 highest = higher.select(activation, highest);
                 choices = higher.select(place, choices);
