@@ -44,11 +44,10 @@ def weka(name: str) -> pd.DataFrame:
 
 
 def mlbench(name: str, label: str) -> pd.DataFrame:
-    script = f'data({name}, package="mlbench"); write.csv({name}, row.names=FALSE)'
+    """Complete rows, with factors as their numbers."""
+    script = f'data({name}, package="mlbench"); write.csv(na.omit(data.matrix({name})))'
     text = subprocess.check_output(["Rscript", "-e", script], text=True)
-    table = pd.read_csv(io.StringIO(text))
-    classes = table.pop(label)
-    table = table.astype(float).assign(**{"class": classes})
+    table = pd.read_csv(io.StringIO(text), index_col=0).rename(columns={label: "class"})
     return table.sample(MOST_ROWS, random_state=0) if len(table) > MOST_ROWS else table
 
 
@@ -59,12 +58,15 @@ OTHERS: dict[str, Callable[[], pd.DataFrame]] = {
     "segment": lambda: weka("segment-challenge"),
     "vehicle": lambda: mlbench("Vehicle", "Class"),
     "vowel": lambda: mlbench("Vowel", "Class").drop(columns="V1"),
-    # The rest played no part in the design.
+    # No setting was chosen by the scores of the rest.
     "sonar": lambda: mlbench("Sonar", "Class"),
     "zoo": lambda: mlbench("Zoo", "type"),
     "cancer": lambda: load_breast_cancer(as_frame=True).frame.rename(columns={"target": "class"}),
     "satellite": lambda: mlbench("Satellite", "classes"),
     "letter": lambda: mlbench("LetterRecognition", "lettr"),
+    "wisconsin": lambda: mlbench("BreastCancer", "Class").drop(columns="Id"),
+    "votes": lambda: mlbench("HouseVotes84", "Class"),
+    "soybean": lambda: mlbench("Soybean", "Class"),
 }
 
 

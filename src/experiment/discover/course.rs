@@ -26,7 +26,7 @@ const BATCHES_PER_ORDER: usize = 4;
 /// What each doubling of the categories costs, past the number of classes.
 const CLUTTER: f64 = 0.008;
 /// The share of its ARI that a network loses if it cannot tell strangers from known rows.
-const BLINDNESS: f64 = 0.08;
+const BLINDNESS: f64 = 0.15;
 
 pub struct Heat {
     pub fitness: f64,

@@ -63,7 +63,7 @@ pub struct Metric {
 
 impl Default for Metric {
     fn default() -> Self {
-        Self { basis: 0, knee: 0.03, tilt: 0.0, floor: 0.3, emphasis: Vec::new() }
+        Self { basis: 0, knee: 0.03, tilt: 0.0, floor: 0.6, emphasis: Vec::new() }
     }
 }
 

@@ -1,6 +1,7 @@
 //! One inner fold: bases fitted on the other rows, and the rows that a candidate meets there.
 
 use std::borrow::Cow;
+use std::f64::consts::SQRT_2;
 use std::sync::OnceLock;
 
 use rand::RngExt;
@@ -10,13 +11,12 @@ use super::metric::{BASIS_COUNT, Bases, Metric};
 use crate::art::Rows;
 use crate::experiment::Sample;
 use crate::random::{Rng, Seed};
-use crate::stats::Spread;
 use crate::table::{Matrix, snap};
 
-const STRANGERS: usize = 12;
-/// How far they are moved along each feature, in its standard deviations.
-const FARTHEST: f64 = 2.5;
-const NEAREST: f64 = 0.5;
+const STRANGERS: usize = 24;
+/// How far they are moved, in units of a row's usual distance from its class's mean.
+const FARTHEST: f64 = 3.0;
+const NEAREST: f64 = 1.2;
 
 /// Rows, with their places in each basis that has been asked for.
 pub struct Group {
@@ -55,7 +55,7 @@ impl Split {
         let taught = sample.select(&taught);
         Self {
             bases: Bases::fit(sample, &fitted),
-            strangers: Group::new(strangers(&taught.scaled, &mut rng)),
+            strangers: Group::new(strangers(&taught, &mut rng)),
             taught: Group::new(taught),
             unseen,
             asked: Group::new(sample.select(&asked)),
@@ -99,17 +99,21 @@ impl Placed<'_> {
     }
 }
 
-/// Real rows with every feature moved up or down at random, each row less far than the last.
-fn strangers(known: &Matrix, rng: &mut Rng) -> Sample {
-    let rows: Vec<&[f64]> = known.iter().collect();
-    let spread = |i| Spread::of(&rows.iter().map(|row| row[i]).collect::<Vec<_>>()).sd;
-    let spreads: Vec<f64> = (0..known.width()).map(spread).collect();
-    let origins = [(); STRANGERS].map(|()| *rows.choose(rng).expect("a split has rows"));
-    let scaled = Matrix::from_fn(STRANGERS, known.width(), |stranger, i| {
-        let reach =
-            FARTHEST * libm::pow(NEAREST / FARTHEST, stranger as f64 / (STRANGERS - 1) as f64);
-        let step = if rng.random() { reach } else { -reach } * spreads[i];
-        snap((origins[stranger][i] + step).clamp(0.0, 1.0))
-    });
+/// Real rows, each moved less far than the last. They move the way that two rows of one class
+/// differ, so they are as hard to notice as a new class: no correlation gives them away.
+fn strangers(Sample { scaled: known, classes, .. }: &Sample, rng: &mut Rng) -> Sample {
+    let mut scaled = Matrix::zeros(STRANGERS, known.width());
+    for (number, stranger) in scaled.values_mut().chunks_exact_mut(known.width()).enumerate() {
+        let [origin, from] = [(); 2].map(|()| rng.random_range(0..known.rows() as u32) as usize);
+        let is_mate = |&row: &usize| row != from && classes[row] == classes[from];
+        let mates: Vec<usize> = (0..known.rows()).filter(is_mate).collect();
+        let [origin, from, to] =
+            [origin, from, *mates.choose(rng).unwrap_or(&from)].map(|row| known.row(row));
+        let nearness = number as f64 / (STRANGERS - 1) as f64;
+        let reach = FARTHEST * libm::pow(NEAREST / FARTHEST, nearness) / SQRT_2;
+        for (i, value) in stranger.iter_mut().enumerate() {
+            *value = snap((origin[i] + reach * (to[i] - from[i])).clamp(0.0, 1.0));
+        }
+    }
     Sample { scaled, points: None, classes: Vec::new() }
 }
