@@ -2,7 +2,7 @@
 
 use fearless_simd::{Level, dispatch};
 
-use super::program::{Input, Program};
+use super::program::{INPUTS, Input, Program};
 use super::{
     Category, Departure, Network, Order, Params, Precedents, Rules, Task, Transcript, kernel,
 };
@@ -108,6 +108,22 @@ impl Engine {
     /// Equal for two functions that, at the same parameters, must train the same network.
     pub fn digest(&self) -> u128 {
         self.program.digest()
+    }
+
+    /// The uncommitted node's activation, which is the same for every row.
+    pub fn uncommitted(&self) -> f64 {
+        self.program.uncommitted
+    }
+
+    /// The activation at a given `|A ∧ w|` and `|w|`, of a function that reads nothing else.
+    pub fn activation(&self, overlap: f64, norm: f64) -> f64 {
+        let mut slots = vec![0.0; INPUTS];
+        (slots[Input::Overlap as usize], slots[Input::Norm as usize]) = (overlap, norm);
+        slots.extend(&self.program.constants);
+        for step in &self.program.steps {
+            slots.push(step.op.apply(slots[step.a as usize], slots[step.b as usize]));
+        }
+        slots[self.program.result as usize]
     }
 
     /// A network without categories, for points with `dimensions` coordinates.

@@ -2,8 +2,8 @@
 
 use maud::{Markup, Render, html};
 
-use crate::art::{Params, Rules};
-use crate::expr::{Expr, Node, fold};
+use crate::art::{Engine, Params, Rules};
+use crate::expr::{Expr, Node};
 use crate::report::chart::{Axis, Chart};
 use crate::report::page::{columns, figure};
 use crate::table::snap;
@@ -22,7 +22,7 @@ pub fn beside_stock(expression: &Expr, params: &Params, features: usize) -> Opti
     if expression.nodes().iter().any(sees_more) {
         return None;
     }
-    let map = |expression| Map { expression, params, d: features as f64 }.chart().render();
+    let map = |expression| Map { expression, params, features }.chart().render();
     let [ours, stock] = [expression, &Expr::weber()].map(map);
     let swatch = |colour| html! { b style={ "background:" (colour) } {} };
     Some(html! {
@@ -50,12 +50,13 @@ pub fn beside_stock(expression: &Expr, params: &Params, features: usize) -> Opti
 struct Map<'a> {
     expression: &'a Expr,
     params: &'a Params,
-    d: f64,
+    features: usize,
 }
 
 impl Map<'_> {
     fn chart(&self) -> Chart {
-        let Self { d, params, .. } = *self;
+        let Self { expression, params, features } = *self;
+        let (engine, d) = (Engine::new(expression, params, features), features as f64);
         let low = params.rho.min(0.95) * d;
         // Slow commit leaves weights above the row's.
         let most = if params.rules == Rules::Published { (2.0 - params.beta) * d } else { d };
@@ -69,10 +70,10 @@ impl Map<'_> {
             let (x, y) = (span(column, most), span(row, d));
             let (norm, overlap) = (centre(x), centre(y));
             if (norm - d..=norm).contains(&overlap) {
-                cells.push((x, y, self.activation(overlap, norm, false)));
+                cells.push((x, y, self.rank(engine.activation(overlap, norm))));
             }
         }
-        let bar = self.activation(d, 2.0 * d, true);
+        let bar = self.rank(engine.uncommitted());
         let mut ranked: Vec<f64> = cells.iter().map(|cell| cell.2).filter(|&t| t >= bar).collect();
         ranked.sort_by(f64::total_cmp);
         let shade = |t: f64| {
@@ -86,39 +87,12 @@ impl Map<'_> {
         chart
     }
 
-    /// NaN comes back as the infinity that it ranks with.
-    fn activation(&self, overlap: f64, norm: f64, is_new: bool) -> f64 {
-        let published = self.params.rules == Rules::Published;
-        // A vector is three amounts: what A and w share, what only A has, and what only w has.
-        let ([t, ..], _) =
-            fold(self.expression.nodes(), |node, arguments: &mut [([f64; 3], bool)]| {
-                let has_norm = node == Node::Norm || arguments.iter().any(|argument| argument.1);
-                let pairwise = |operator: &dyn Fn(f64, f64) -> f64| {
-                    [0, 1, 2].map(|i| operator(arguments[0].0[i], arguments[1].0[i]))
-                };
-                let value = match node {
-                    Node::Input => [overlap, self.d - overlap, 0.0],
-                    Node::Weights => [overlap, 0.0, norm - overlap],
-                    Node::Norm => [arguments[0].0.iter().sum(); 3],
-                    Node::Alpha => [self.params.alpha; 3],
-                    Node::Number(value) => [value; 3],
-                    Node::And | Node::Min => pairwise(&|a, b| if a < b { a } else { b }),
-                    Node::Or | Node::Max => pairwise(&|a, b| if a > b { a } else { b }),
-                    Node::Add => pairwise(&|a, b| a + b),
-                    Node::Sub => pairwise(&|a, b| a - b),
-                    Node::Mul => pairwise(&|a, b| a * b),
-                    Node::Div if published && has_norm => pairwise(&|a, b| a / b),
-                    Node::Div => pairwise(&|a, b| if b == 0.0 { 1.0 } else { a / b }),
-                    Node::Sqrt => arguments[0].0.map(|a| a.abs().sqrt()),
-                    Node::IfNew => arguments[usize::from(!is_new)].0,
-                    _ => unreachable!("{node} needs more than two norms"),
-                };
-                (value, has_norm)
-            });
-        match (t.is_nan(), published) {
-            (false, _) => t,
-            (true, true) => f64::INFINITY,
-            (true, false) => f64::NEG_INFINITY,
+    /// NaN becomes the infinity that it ranks with.
+    fn rank(&self, activation: f64) -> f64 {
+        match (activation.is_nan(), self.params.rules) {
+            (false, _) => activation,
+            (true, Rules::Published) => f64::INFINITY,
+            (true, Rules::Standard) => f64::NEG_INFINITY,
         }
     }
 }
