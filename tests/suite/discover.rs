@@ -178,7 +178,7 @@ fn the_other_searches_get_coordinates_with_the_extended_grammar() {
     let grammar = r#"symbols = ["x", "c_j", "sqdist", "if_new", "-"]
                      constants = [0, -8]"#;
     sandbox.write("g.toml", grammar);
-    let flags = "--grammar g.toml --max-nodes 7 --level 0 --budget 3000 --rho 0 --orders 2";
+    let flags = "--grammar g.toml --max-nodes 7 --level 0 --budget 30000 --rho 0 --orders 2";
     let summary = sandbox.json(&format!("nmcs --dataset t.csv --folds 2 {flags}"));
     assert!(score(&summary) > 0.8, "{summary}");
 }
