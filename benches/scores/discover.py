@@ -3,32 +3,23 @@
 Needs scikit-learn, pandas, and Debian's weka and r-cran-mlbench. Runs are kept in --work, and a
 finished one is not run again.
 
-    python benches/discover.py --work /tmp/discover [--study DIR] [TABLE ...]
+    python benches/scores/discover.py --work /tmp/discover [--study DIR] [TABLE ...]
 """
 
-import argparse
-import io
-import json
-import subprocess
-from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.io import arff
+from bench import ROOT, Bench, command_line
 from sklearn.cluster import KMeans
-from sklearn.datasets import load_breast_cancer
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import MinMaxScaler
+from tables import BUILT_IN, MOST_ROWS, OTHERS
 
-ROOT = Path(__file__).parents[1]
-WEKA = Path("/usr/share/doc/weka/examples")
-MOST_ROWS = 5000
 # Tables with more rows than this get fewer folds, to save time.
 SMALL = 300
 FEWER_FOLDS = 4
@@ -36,62 +27,6 @@ FEWER_FOLDS = 4
 SMALL_BUDGET = 1000
 LEFT_OUT_CLASSES = 3
 STREAMS = 10
-
-
-def weka(name: str) -> pd.DataFrame:
-    table = pd.DataFrame(arff.loadarff(WEKA / f"{name}.arff")[0])
-    return table.assign(**{"class": table["class"].str.decode("ascii")})
-
-
-def mlbench(name: str, label: str) -> pd.DataFrame:
-    """Complete rows, with factors as their numbers."""
-    script = f'data({name}, package="mlbench"); write.csv(na.omit(data.matrix({name})))'
-    text = subprocess.check_output(["Rscript", "-e", script], text=True)
-    table = pd.read_csv(io.StringIO(text), index_col=0).rename(columns={label: "class"})
-    return table.sample(MOST_ROWS, random_state=0) if len(table) > MOST_ROWS else table
-
-
-BUILT_IN = ["iris", "wine", "glass"]
-OTHERS: dict[str, Callable[[], pd.DataFrame]] = {
-    "ionosphere": lambda: weka("ionosphere"),
-    "diabetes": lambda: weka("diabetes"),
-    "segment": lambda: weka("segment-challenge"),
-    "vehicle": lambda: mlbench("Vehicle", "Class"),
-    "vowel": lambda: mlbench("Vowel", "Class").drop(columns="V1"),
-    # No setting was chosen by the scores of the rest.
-    "sonar": lambda: mlbench("Sonar", "Class"),
-    "zoo": lambda: mlbench("Zoo", "type"),
-    "cancer": lambda: load_breast_cancer(as_frame=True).frame.rename(columns={"target": "class"}),
-    "satellite": lambda: mlbench("Satellite", "classes"),
-    "letter": lambda: mlbench("LetterRecognition", "lettr"),
-    "wisconsin": lambda: mlbench("BreastCancer", "Class").drop(columns="Id"),
-    "votes": lambda: mlbench("HouseVotes84", "Class"),
-    "soybean": lambda: mlbench("Soybean", "Class"),
-}
-
-
-@dataclass
-class Bench:
-    binary: Path
-    work: Path
-
-    def ccf(self, *arguments: object) -> Any:
-        command = [str(word) for word in (self.binary, *arguments, "--json")]
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
-        if done.returncode != 0:
-            raise SystemExit(f"{' '.join(command)}\n{done.stderr}")
-        return json.loads(done.stdout)
-
-    def save(self, name: str, table: pd.DataFrame) -> Path:
-        table.to_csv(self.work / f"{name}.csv", index=False)
-        return self.work / f"{name}.csv"
-
-    def run(self, name: str, table: pd.DataFrame, method: str, *flags: object) -> Any:
-        folder = self.work / name
-        if folder.exists():
-            return self.ccf("resume", folder)
-        dataset = ["--dataset", self.save(name, table), "--label", "class"]
-        return self.ccf(method, *dataset, *flags, "--out", folder)
 
 
 def features(table: pd.DataFrame) -> pd.DataFrame:
@@ -180,10 +115,8 @@ def measure(bench: Bench, name: str, table: pd.DataFrame) -> dict[str, float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = command_line(__doc__)
     parser.add_argument("tables", nargs="*", default=[*BUILT_IN, *OTHERS], metavar="TABLE")
-    parser.add_argument("--work", type=Path, required=True, help="where runs and tables go")
-    parser.add_argument("--binary", type=Path, default=ROOT / "target/release/ccf-search")
     parser.add_argument(
         "--study",
         type=Path,
@@ -193,7 +126,6 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.tables) - {*BUILT_IN, *OTHERS}:
         parser.error(f"no table {unknown.pop()}; there are {', '.join([*BUILT_IN, *OTHERS])}")
-    options.work.mkdir(parents=True, exist_ok=True)
     bench, results = Bench(options.binary, options.work), {}
     for name in options.tables:
         table = pd.read_csv(options.study / f"{name}.csv") if name in BUILT_IN else OTHERS[name]()
