@@ -119,6 +119,24 @@ impl Scaler {
         self.check_size(1)
     }
 
+    /// With each numeric range extended at both ends by `margin` times its length, if that is
+    /// finite. Also gives the factor by which each feature's differences shrink.
+    pub fn widened(&self, margin: f64) -> (Self, Vec<f64>) {
+        let (mut widened, mut factors) = (self.clone(), Vec::new());
+        for scale in &mut widened.columns {
+            let mut factor = 1.0;
+            if let Scale::Number { min, max, .. } = scale {
+                let range = *max - *min;
+                let (low, high) = (*min - margin * range, *max + margin * range);
+                if (high - low).is_finite() {
+                    (*min, *max, factor) = (low, high, (high - low) / range);
+                }
+            }
+            factors.extend(std::iter::repeat_n(factor, scale.width()));
+        }
+        (widened, factors)
+    }
+
     /// The number of scaled features.
     pub fn width(&self) -> usize {
         self.columns.iter().map(Scale::width).sum()

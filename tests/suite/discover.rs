@@ -73,6 +73,22 @@ fn a_winner_clusters_other_rows_and_opens_a_category_for_a_new_class() {
 }
 
 #[test]
+fn rows_beyond_the_range_of_the_search_are_novel() {
+    let line = |classes: &[u32]| {
+        let mut rng = Seed(9).rng();
+        let classes: Vec<u32> = classes.iter().copied().cycle().take(120).collect();
+        let row = |&class| vec![5.0 * f64::from(class) + rng.random::<f64>(), rng.random()];
+        (classes.iter().map(row).collect::<Vec<_>>(), classes)
+    };
+    let sandbox = with_table(line(&[0, 1]));
+    sandbox.run("discover --dataset t.csv --budget 400 --folds 0 --out run");
+    sandbox.run("fit --ccf run --dataset t.csv --out model.json");
+    sandbox.write("later.csv", csv(&line(&[2]).0, None));
+    let answers = sandbox.json("predict --model model.json --dataset later.csv");
+    assert_eq!(decode::<Vec<bool>>(&answers["novel"]), [true; 120]);
+}
+
+#[test]
 fn shuffled_labels_score_near_zero() {
     let mut rng = Seed(4).rng();
     let classes = (0..240).map(|_| rng.random_range(0..3)).collect();

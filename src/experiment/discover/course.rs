@@ -70,7 +70,7 @@ impl<'a> Course<'a> {
         }
         let split = self.split(heat % self.splits.len());
         let orders = self.orders[heat].get_or_init(|| self.draw_orders(split, heat));
-        let [taught, asked, strangers] = split.place(design.metric());
+        let [taught, asked, strangers] = split.place(design);
         let features = taught.sample.features();
         let engine = Engine::new(&design.expr, &design.params, features).labels_only();
         let rows = orders[0].rows().len();

@@ -27,6 +27,10 @@ const DISTANCE_FORMS: [&str; 8] = [
 const FEATURE_FORMS: [&str; 2] =
     ["if_new(-6, 0 - sqdist(x, c_j))", "if_new(-0.5, (4 - sqdist(x, c_j)) * sqrt(n_j))"];
 
+/// Clipping makes a new class outside the training range look like the edge of a known one. A wider
+/// range would change what boxes and ρ mean, but coordinates can make up for it.
+pub const MARGIN: f64 = 1.5;
+
 /// Everything that the search varies.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Design {
@@ -51,6 +55,11 @@ impl Design {
         self.params.rho > 0.0
             || self.params.task == crate::art::Task::Classify
             || self.expr.nodes().contains(&Node::Weights)
+    }
+
+    /// How far outside the training range a row can be before it is clipped, in such ranges.
+    pub fn margin(&self) -> f64 {
+        if self.uses_boxes() || self.metric().is_none() { 0.0 } else { MARGIN }
     }
 
     /// How many numbers are read to compare a row with a category.

@@ -9,7 +9,7 @@ use super::population::Population;
 use super::race::{Entry, HEATS, Race, Runner};
 use super::vary::Breeder;
 use super::{Discover, Problem, finals};
-use crate::art::Task;
+use crate::art::{Coordinates, Task};
 use crate::experiment::searching::Searched;
 use crate::experiment::{Found, Function, Observer, Space};
 use crate::{Error, Halt, Result};
@@ -95,8 +95,16 @@ impl Discover {
 
 fn found(runner: &Runner, problem: &Problem, bases: &Bases) -> Found {
     let Design { expr, params, .. } = runner.design.clone();
-    let coordinates = runner.design.metric().map(|metric| bases.coordinates(metric));
-    let space = Some(Space { scaler: problem.scaler.clone(), coordinates });
+    let mut scaler = problem.scaler.clone();
+    let mut coordinates = runner.design.metric().map(|metric| bases.coordinates(metric));
+    if let Some(Coordinates { axes }) = &mut coordinates {
+        let factors;
+        (scaler, factors) = scaler.widened(runner.design.margin());
+        for axis in axes {
+            axis.iter_mut().zip(&factors).for_each(|(weight, factor)| *weight *= factor);
+        }
+    }
+    let space = Some(Space { scaler, coordinates });
     Found { function: Function { expression: expr, params, space }, train: runner.fitness() }
 }
 

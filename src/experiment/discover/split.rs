@@ -7,7 +7,8 @@ use std::sync::OnceLock;
 use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
 
-use super::metric::{BASIS_COUNT, Bases, Metric};
+use super::design::{Design, MARGIN};
+use super::metric::{BASIS_COUNT, Bases};
 use crate::art::Rows;
 use crate::experiment::Sample;
 use crate::random::{Rng, Seed};
@@ -31,8 +32,8 @@ pub struct Split {
     pub unseen: usize,
     /// The rows that it is graded on.
     pub asked: Group,
-    /// Made-up rows of no known class.
-    pub strangers: Group,
+    /// Made-up rows of no known class: clipped to the training range, and to the widened one.
+    strangers: [Group; 2],
 }
 
 impl Split {
@@ -55,20 +56,22 @@ impl Split {
         let taught = sample.select(&taught);
         Self {
             bases: Bases::fit(sample, &fitted),
-            strangers: Group::new(strangers(&taught, &mut rng)),
+            strangers: [0.0, MARGIN]
+                .map(|margin| Group::new(strangers(&taught, margin, &mut rng.clone()))),
             taught: Group::new(taught),
             unseen,
             asked: Group::new(sample.select(&asked)),
         }
     }
 
-    /// The taught rows, the asked rows and the strangers, in a metric's coordinates.
-    pub fn place(&self, metric: Option<&Metric>) -> [Placed<'_>; 3] {
-        let fitted = metric.map(|metric| {
+    /// The taught rows, the asked rows and the strangers, in a design's coordinates.
+    pub fn place(&self, design: &Design) -> [Placed<'_>; 3] {
+        let strangers = &self.strangers[usize::from(design.margin() > 0.0)];
+        let fitted = design.metric().map(|metric| {
             let axes = self.bases.axes(metric.basis);
             (metric.basis, axes, axes.weights(metric))
         });
-        [&self.taught, &self.asked, &self.strangers].map(|Group { sample, places }| {
+        [&self.taught, &self.asked, strangers].map(|Group { sample, places }| {
             let Some((basis, axes, weights)) = &fitted else {
                 return Placed { sample, points: Cow::Borrowed(&sample.scaled) };
             };
@@ -101,7 +104,7 @@ impl Placed<'_> {
 
 /// Real rows, each moved less far than the last. They move the way that two rows of one class
 /// differ, so they are as hard to notice as a new class: no correlation gives them away.
-fn strangers(Sample { scaled: known, classes, .. }: &Sample, rng: &mut Rng) -> Sample {
+fn strangers(Sample { scaled: known, classes, .. }: &Sample, margin: f64, rng: &mut Rng) -> Sample {
     let mut scaled = Matrix::zeros(STRANGERS, known.width());
     for (number, stranger) in scaled.values_mut().chunks_exact_mut(known.width()).enumerate() {
         let [origin, from] = [(); 2].map(|()| rng.random_range(0..known.rows() as u32) as usize);
@@ -112,7 +115,7 @@ fn strangers(Sample { scaled: known, classes, .. }: &Sample, rng: &mut Rng) -> S
         let nearness = number as f64 / (STRANGERS - 1) as f64;
         let reach = FARTHEST * libm::pow(NEAREST / FARTHEST, nearness) / SQRT_2;
         for (i, value) in stranger.iter_mut().enumerate() {
-            *value = snap((origin[i] + reach * (to[i] - from[i])).clamp(0.0, 1.0));
+            *value = snap((origin[i] + reach * (to[i] - from[i])).clamp(-margin, 1.0 + margin));
         }
     }
     Sample { scaled, points: None, classes: Vec::new() }
