@@ -1,6 +1,9 @@
 //! Training and prediction, as callers see them.
 
+use std::iter::repeat_with;
+
 use fearless_simd::{Level, dispatch};
+use rayon::prelude::*;
 
 use super::program::{INPUTS, Input, Program};
 use super::{
@@ -9,6 +12,9 @@ use super::{
 use crate::expr::{Expr, Node};
 use crate::table::Matrix;
 use crate::{Halt, Result};
+
+/// From this many rows on, one function can keep a search waiting, so idle threads share its orders.
+const PARALLEL_ROWS: usize = 2000;
 
 /// The rows that a network sees.
 #[derive(Clone, Copy, Debug)]
@@ -157,8 +163,18 @@ impl Engine {
         limits: &Limits,
     ) -> Result<Vec<Trained>, Stopped> {
         let empty = self.empty_network(rows.points.width());
-        let starts = orders.iter().map(|&order| (empty.clone(), order)).collect();
-        self.run(rows, starts, transcripts, limits)
+        let run = |(orders, transcripts): (&[&Order], &mut [Transcript])| {
+            let starts = orders.iter().map(|&order| (empty.clone(), order)).collect();
+            self.run(rows, starts, transcripts, limits)
+        };
+        let share = orders.len().div_ceil(rayon::current_num_threads());
+        if share == orders.len() || orders[0].rows().len() < PARALLEL_ROWS {
+            return run((orders, transcripts));
+        }
+        let transcripts = transcripts.chunks_mut(share).chain(repeat_with(Default::default));
+        let shares: Vec<_> = orders.chunks(share).zip(transcripts).collect();
+        let trained: Vec<_> = shares.into_par_iter().map(run).collect::<Result<_, _>>()?;
+        Ok(trained.into_iter().flatten().collect())
     }
 
     /// The score of a training that this engine would repeat. Needs [`Self::has_precedents`].

@@ -10,7 +10,7 @@ use crate::experiment::{Sample, Settings};
 use crate::expr::Expr;
 use crate::files::FORMAT_VERSION;
 use crate::table::{Fingerprint, Label, Scaler, Table, Values};
-use crate::{Error, Halt, Result, refuse};
+use crate::{Halt, Result, refuse};
 
 #[derive(Clone, Debug)]
 pub struct Fitted {
@@ -83,35 +83,34 @@ impl Model {
     }
 
     fn fit_scaled_by(
-        fit_scaler: impl FnOnce(&Table) -> Result<Scaler>,
+        fit_scaler: impl FnOnce(&Table) -> Result<Scaler> + Send,
         table: Table,
         options: &FitOptions,
         halt: &Halt,
     ) -> Result<Fitted> {
         let params = options.params()?;
         let split = Split::of(table, params.task)?;
-        let (scaler, coordinates) = match options.space() {
-            Some(space) => {
-                space.scaler.apply(&split.training.select(&[])).map_err(|cause| {
-                    Error::input(format!(
-                        "the function was fitted to another table's columns ({cause}); give a \
-                         table with those columns, or search on this one"
-                    ))
-                })?;
-                (space.scaler.clone(), space.coordinates.clone())
-            }
-            None => (fit_scaler(&split.training)?, None),
+        let scale = || match options.space() {
+            Some(space) => match space.scaler.apply(&split.training.select(&[])) {
+                Ok(_) => Ok(space.scaler.clone()),
+                Err(cause) => refuse!(
+                    "the function was fitted to another table's columns ({cause}); give a table \
+                     with those columns, or search on this one"
+                ),
+            },
+            None => fit_scaler(&split.training),
         };
+        let (trained_on, scaler) = rayon::join(|| Fingerprint::of(&split.training), scale);
         let winner = options.winner();
         let untrained = Self {
             format_version: FORMAT_VERSION,
             expression: options.ccf.as_ref().map_or_else(Expr::weber, |c| c.expression().clone()),
             params,
-            scaler,
-            coordinates,
+            scaler: scaler?,
+            coordinates: options.space().and_then(|space| space.coordinates.clone()),
             label: None,
             classes: Vec::new(),
-            trained_on: Fingerprint::of(&split.training),
+            trained_on,
             searched_on: winner.map_or_else(Vec::new, |w| w.origin.fingerprints.clone()),
             rows: Vec::new(),
             categories: Vec::new(),

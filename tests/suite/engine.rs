@@ -170,6 +170,18 @@ fn equals_the_naive_network_on_larger_tables() {
 }
 
 #[test]
+fn orders_that_threads_share_come_back_in_their_order() {
+    let scaled = random_rows(&mut Seed(5).rng(), 2500, 3);
+    let engine = Engine::new(&Expr::weber(), &Params { rho: 0.7, ..Params::default() }, 3);
+    let orders: Vec<Order> = (0..5).map(|seed| Order::shuffled(2500, Seed(seed))).collect();
+    let [one, three] = [1, 3].map(|threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| engine.train(Rows::new(&scaled), &orders, &Limits::default()).unwrap())
+    });
+    assert!(one == three && one[0] != one[1]);
+}
+
+#[test]
 fn training_further_is_training_on_all_rows() {
     let scaled = random_rows(&mut Seed(3).rng(), 300, 9);
     let params = Params { rho: 0.85, beta: 0.7, epochs: 1, ..Params::default() };
