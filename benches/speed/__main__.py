@@ -1,6 +1,6 @@
 """Times ccf-search beside its peers, and prints the ratios as Markdown tables.
 
-Needs GNU time, and `pip install . artlib deap` in the checkout.
+Needs GNU time, pandas 3.1, and `pip install . artlib deap` in the checkout.
 Usage: python benches/speed [SECTION...]
 """
 

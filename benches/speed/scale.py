@@ -11,15 +11,24 @@ NO_TRAINING = ("--ccf", "alpha", "--rho", 0, "--epochs", 1, "--order", "file")
 
 
 def reading(ours: Ours) -> None:
-    columns = ("Rows × features", "Digits", "`read_csv`", "Whole `fit`", "Ratio", "Peak ÷ numbers")
-    heading("Reading a CSV file, one thread", *columns)
-    for rows, digits in [(100_000, 6), (1_000_000, 6), (1_000_000, 17)]:
+    heading(
+        "Reading a CSV file",
+        *("Rows × features", "Digits", "Threads", "`read_csv`", "Ours", "Ratio"),
+        *("Whole `fit`", "Peak ÷ numbers"),
+    )
+    for rows, digits, threads in [(10**5, 6, 2), (10**6, 6, 1), (10**6, 6, 2), (10**6, 17, 2)]:
         path = blob_file(ours.folder, rows, 20, digits)
-        peer = fastest(partial(pd.read_csv, path))
-        own = ours.best("fit", "--dataset", path, *NO_TRAINING).seconds
-        _, megabytes = ours.with_memory("fit", "--dataset", path, *NO_TRAINING)
-        peak = f"{megabytes / (rows * 20 * 8e-6):.1f}"
-        row(f"{rows:,} × 20", digits, duration(peer), duration(own), times(peer / own), peak)
+        with pd.option_context("mode.max_threads", threads):
+            peer = fastest(partial(pd.read_csv, path))
+        command = ("fit", "--dataset", path, *NO_TRAINING)
+        whole = ours.best(*command, threads=threads)
+        # An upper bound: it includes starting the program and printing the labels.
+        own = whole.seconds - whole.output["library_seconds"]
+        _, megabytes = ours.with_memory(*command, threads=threads)
+        row(
+            *(f"{rows:,} × 20", digits, threads, duration(peer), duration(own), times(peer / own)),
+            *(duration(whole.seconds), f"{megabytes / (rows * 20 * 8e-6):.1f}"),
+        )
 
 
 def growth(ours: Ours) -> None:
@@ -28,7 +37,7 @@ def growth(ours: Ours) -> None:
     fit = ("fit", "--order", "file", "--epochs", 1)
     search = ("nmcs", "--folds", 0, "--budget", 1000)
     rows, features = [(20_000, 16), (200_000, 16)], [(5_000, 50), (5_000, 500)]
-    every_row = [(5_000, 16), (50_000, 16)]
+    every_row, searched = [(5_000, 16), (50_000, 16)], [(500, 16), (5_000, 16)]
     for name, command, shapes in [
         ("`fit`, ρ 0.75", (*fit, "--rho", 0.75), rows),
         ("`fit`, ρ 0.75", (*fit, "--rho", 0.75), features),
@@ -38,9 +47,9 @@ def growth(ours: Ours) -> None:
         ("`fit`, a category a row", (*fit, "--rho", 0.75, "--ccf", "norm(w_j)"), every_row),
         ("`fit`, ρ 1, saving the model", (*fit, "--rho", 1, "--out", model), every_row),
         ("`fit`, choosing ρ", ("fit",), rows),
-        ("`score --folds 0`: tuning", ("score", "--ccf", "weber", "--folds", 0), every_row),
-        ("`nmcs --folds 0 --budget 1000`", search, every_row),
-        ("`nmcs --folds 0 --budget 1000`", search, [(1_000, 50), (1_000, 500)]),
+        ("`score --folds 0`: tuning", ("score", "--ccf", "weber", "--folds", 0), searched),
+        ("`nmcs --folds 0 --budget 1000`", search, searched),
+        ("`nmcs --folds 0 --budget 1000`", search, [(500, 50), (500, 500)]),
     ]:
         tables = [blob_file(ours.folder, *shape) for shape in shapes]
         compare(

@@ -19,7 +19,7 @@ STUDY: dict[str, Parameters] = {
 }
 # artlib has no uncommitted node. With these it never wins a contest, so the work is the same.
 EQUAL_WORK: Parameters = (0.65, 0.01, 1.0)
-SAMPLE = 40
+SAMPLE = 60
 
 
 def training(ours: Ours) -> None:
@@ -78,14 +78,14 @@ def search(ours: Ours) -> None:
 
 def threads(ours: Ours) -> None:
     heading("Two threads against one", "Command", "One thread", "Two", "Ratio")
-    large, short = blob_file(ours.folder, 5_000, 16), ("--folds", 0, "--budget", 1000)
+    large, short = blob_file(ours.folder, 2_500, 16), ("--folds", 0, "--budget", 1000)
     for name, command in {
         "nmcs, Wine": ("nmcs", "--dataset", "wine"),
         "nmcs --folds 0, Wine": ("nmcs", "--dataset", "wine", "--folds", 0),
         "gp, Wine": ("gp", "--dataset", "wine"),
         "gp --folds 0, Wine": ("gp", "--dataset", "wine", "--folds", 0),
         "discover --folds 0, Wine": ("discover", "--dataset", "wine", "--folds", 0),
-        "nmcs --folds 0 --budget 1000, 5,000 × 16": ("nmcs", "--dataset", large, *short),
+        "nmcs --folds 0 --budget 1000, 2,500 × 16": ("nmcs", "--dataset", large, *short),
     }.items():
         one, two = (ours.best(*command, threads=count).seconds for count in (1, 2))
         row(name, duration(one), duration(two), f"{one / two:.2f}×")
