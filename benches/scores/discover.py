@@ -27,6 +27,7 @@ FEWER_FOLDS = 4
 SMALL_BUDGET = 1000
 LEFT_OUT_CLASSES = 3
 STREAMS = 10
+FEW_LABELS = 150
 
 
 def features(table: pd.DataFrame) -> pd.DataFrame:
@@ -89,6 +90,18 @@ def new_class(bench: Bench, name: str, table: pd.DataFrame) -> dict[str, float]:
     return {str(key): value for key, value in pd.DataFrame(results).mean().items()}
 
 
+def from_few_labels(bench: Bench, name: str, table: pd.DataFrame) -> dict[str, float]:
+    """Searches on a few rows. Then new networks cluster all the others, without labels."""
+    if len(table) < 4 * FEW_LABELS:
+        return {}
+    few, rest = train_test_split(table, train_size=FEW_LABELS, random_state=0)
+    bench.run(f"{name}-few", few, "discover", "--folds", 0)
+    command = ["fit", "--ccf", bench.work / f"{name}-few", "--no-label"]
+    command += ["--dataset", bench.save("rest", features(rest))]
+    labels = [bench.ccf(*command, "--seed", seed)["labels"] for seed in range(STREAMS)]
+    return {"few labels": float(np.mean([adjusted_rand_score(rest["class"], x) for x in labels]))}
+
+
 def measure(bench: Bench, name: str, table: pd.DataFrame) -> dict[str, float]:
     folds = fold_flags(table)
     summary = bench.run(name, table, "discover", *folds)
@@ -102,6 +115,7 @@ def measure(bench: Bench, name: str, table: pd.DataFrame) -> dict[str, float]:
         "tuned stock": summary["baselines"]["tuned"]["mean"],
     }
     result |= peers(table, summary) | new_class(bench, name, table)
+    result |= from_few_labels(bench, name, table)
     if len(table) < MOST_ROWS:
         noise = table.assign(**{"class": np.random.default_rng(0).permutation(table["class"])})
         control = bench.run(f"{name}-shuffled", noise, "discover", *folds, "--budget", SMALL_BUDGET)

@@ -73,6 +73,28 @@ fn a_winner_clusters_other_rows_and_opens_a_category_for_a_new_class() {
 }
 
 #[test]
+fn a_winner_does_not_split_its_classes_in_a_long_stream() {
+    // Bell-shaped classes, far apart. A stray row will open a category next to each.
+    let bells = |count: usize, seed: u64| -> (Vec<Vec<f64>>, Vec<u32>) {
+        let mut rng = Seed(seed).rng();
+        let mut noise = || (0..12).map(|_| rng.random::<f64>()).sum::<f64>();
+        let row = |class| {
+            ([0, 1, 2, 3, 4, 5].map(|i| noise() + 9.0 * f64::from(i == class)).into(), class)
+        };
+        (0..3).cycle().take(count).map(row).unzip()
+    };
+    let (later, classes) = bells(3000, 10);
+    for seed in 0..3 {
+        let sandbox = with_table(bells(120, seed));
+        sandbox.write("later.csv", csv(&later, None));
+        sandbox.run("discover --dataset t.csv --budget 600 --folds 0 --out run");
+        let fitted = sandbox.json("fit --ccf run --dataset later.csv --no-label");
+        let score = ari(&decode::<Vec<u32>>(&fitted["labels"]), &classes);
+        assert!(score > 0.85, "seed {seed}: {score}");
+    }
+}
+
+#[test]
 fn rows_beyond_the_range_of_the_search_are_novel() {
     let line = |classes: &[u32]| {
         let mut rng = Seed(9).rng();
@@ -173,7 +195,7 @@ fn every_task_protocol_and_limit_gives_a_result() {
 #[test]
 fn degenerate_and_wide_tables_are_searched() {
     // More features than rows, and than there can be axes.
-    let (mut wide, mut classes) = rows(&[0, 1, 2], 45, 150, 7);
+    let (mut wide, mut classes) = rows(&[0, 1, 2], 90, 150, 7);
     for (row, &class) in wide.iter_mut().zip(&classes) {
         (row[10], row[11]) = (row[12], f64::from(class == 1) * 3.0);
     }

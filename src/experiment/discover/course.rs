@@ -23,6 +23,11 @@ const MANY_CELLS: usize = 200_000;
 /// A small batch is quick to train and noisy to grade, so a heat has up to this many times more.
 const BATCHES_PER_ORDER: usize = 4;
 
+/// A winner is mostly used on more rows than it was found on. Among those, stray rows open
+/// categories that can go on to split a class. So one split in a few has a long stream.
+const LONG_EVERY: usize = 4;
+const LONG_ROWS: usize = 1500;
+
 /// What each doubling of the categories costs, past the number of classes.
 const CLUTTER: f64 = 0.008;
 /// The share of its ARI that a network loses if it cannot tell strangers from known rows.
@@ -112,14 +117,24 @@ impl<'a> Course<'a> {
             let fold_of = stratified(&sample.classes, folds, self.seed.at(number / folds));
             let is_asked = |row: usize| fold_of[row] as usize == number % folds;
             let seed = self.seed.named("rows").at(number);
-            Split::new(sample, is_asked, self.grades_batches(), self.most_rows, seed)
+            let long = LONG_ROWS.min(MANY_CELLS / sample.features());
+            let least = if self.is_long(number) { long } else { 0 };
+            let length = least..=self.most_rows.max(least);
+            Split::new(sample, is_asked, self.grades_batches(), length, seed)
         })
+    }
+
+    /// Not the first, which every candidate runs, but one that the best third reach.
+    fn is_long(&self, split: usize) -> bool {
+        let Problem { params, batch_rows, .. } = self.problem;
+        params.task == Task::Cluster && batch_rows.is_none() && split % LONG_EVERY == 2
     }
 
     fn draw_orders(&self, split: &Split, heat: usize) -> Vec<Order> {
         let all = split.taught.sample.count();
         let rows = self.problem.batch_rows.map_or(all, |batch| batch.min(all));
         let count = match self.problem.params.task {
+            _ if self.is_long(heat % self.splits.len()) => self.problem.orders.div_ceil(4),
             Task::Cluster => self.problem.orders * (all / rows).min(BATCHES_PER_ORDER),
             // A classifier is slower to train, and depends less on the order.
             Task::Classify => self.problem.orders.div_ceil(4),

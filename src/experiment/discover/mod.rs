@@ -3,6 +3,7 @@
 mod course;
 mod design;
 mod finals;
+mod invented;
 mod metric;
 mod population;
 mod race;

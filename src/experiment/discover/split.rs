@@ -1,23 +1,18 @@
 //! One inner fold: bases fitted on the other rows, and the rows that a candidate meets there.
 
 use std::borrow::Cow;
-use std::f64::consts::SQRT_2;
+use std::ops::RangeInclusive;
 use std::sync::OnceLock;
 
-use rand::RngExt;
-use rand::seq::{IndexedRandom, SliceRandom};
+use rand::seq::SliceRandom;
 
 use super::design::{Design, MARGIN};
+use super::invented::{lengthened, strangers};
 use super::metric::{BASIS_COUNT, Bases};
 use crate::art::Rows;
 use crate::experiment::Sample;
-use crate::random::{Rng, Seed};
-use crate::table::{Matrix, snap};
-
-const STRANGERS: usize = 24;
-/// How far they are moved, in units of a row's usual distance from its class's mean.
-const FARTHEST: f64 = 3.0;
-const NEAREST: f64 = 1.2;
+use crate::random::Seed;
+use crate::table::Matrix;
 
 /// Rows, with their places in each basis that has been asked for.
 pub struct Group {
@@ -37,15 +32,15 @@ pub struct Split {
 }
 
 impl Split {
-    /// Networks get at most `most_rows` rows.
+    /// The number of taught rows is cut, or made up, to lie within `length`.
     pub fn new(
         sample: &Sample,
         is_asked: impl Fn(usize) -> bool,
         teaches_asked: bool,
-        most_rows: usize,
+        length: RangeInclusive<usize>,
         seed: Seed,
     ) -> Self {
-        let mut rng = seed.rng();
+        let (mut rng, (least_rows, most_rows)) = (seed.rng(), length.into_inner());
         let mut rows: Vec<usize> = (0..sample.count()).collect();
         rows.shuffle(&mut rng);
         let (mut asked, fitted): (Vec<_>, Vec<_>) = rows.iter().partition(|&&row| is_asked(row));
@@ -58,7 +53,7 @@ impl Split {
             bases: Bases::fit(sample, &fitted),
             strangers: [0.0, MARGIN]
                 .map(|margin| Group::new(strangers(&taught, margin, &mut rng.clone()))),
-            taught: Group::new(taught),
+            taught: Group::new(lengthened(&taught, least_rows, &mut rng)),
             unseen,
             asked: Group::new(sample.select(&asked)),
         }
@@ -100,23 +95,4 @@ impl Placed<'_> {
     pub fn rows(&self) -> Rows<'_> {
         Rows { points: &self.points, ..self.sample.rows() }
     }
-}
-
-/// Real rows, each moved less far than the last. They move the way that two rows of one class
-/// differ, so they are as hard to notice as a new class: no correlation gives them away.
-fn strangers(Sample { scaled: known, classes, .. }: &Sample, margin: f64, rng: &mut Rng) -> Sample {
-    let mut scaled = Matrix::zeros(STRANGERS, known.width());
-    for (number, stranger) in scaled.values_mut().chunks_exact_mut(known.width()).enumerate() {
-        let [origin, from] = [(); 2].map(|()| rng.random_range(0..known.rows() as u32) as usize);
-        let is_mate = |&row: &usize| row != from && classes[row] == classes[from];
-        let mates: Vec<usize> = (0..known.rows()).filter(is_mate).collect();
-        let [origin, from, to] =
-            [origin, from, *mates.choose(rng).unwrap_or(&from)].map(|row| known.row(row));
-        let nearness = number as f64 / (STRANGERS - 1) as f64;
-        let reach = FARTHEST * libm::pow(NEAREST / FARTHEST, nearness) / SQRT_2;
-        for (i, value) in stranger.iter_mut().enumerate() {
-            *value = snap((origin[i] + reach * (to[i] - from[i])).clamp(-margin, 1.0 + margin));
-        }
-    }
-    Sample { scaled, points: None, classes: Vec::new() }
 }
