@@ -78,15 +78,24 @@ macro_rules! first {
 #[inline(always)]
 pub fn best<S: Simd>(simd: S, blocks: &[Block], least: f64) -> Option<Pick> {
     let mut highest = f64x8::splat(simd, f64::NEG_INFINITY);
+    let mut positions = f64x8::load_array(simd, [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]);
+    let mut leaders = positions;
     for block in blocks {
         let activation = block.activation.load(simd);
         let passes = block.input(Input::Overlap).load(simd).simd_ge(least);
-        highest = (passes & activation.simd_gt(highest)).select(activation, highest);
+        let higher = passes & activation.simd_gt(highest);
+        highest = higher.select(activation, highest);
+        leaders = higher.select(positions, leaders);
+        positions += LANES as f64;
     }
     let top = highest.reduce_max();
-    let position = match first!(simd, blocks, |m, t| m.simd_ge(least) & t.simd_eq(top)) {
-        Some(position) => position,
-        None => first!(simd, blocks, |m, _t| m.simd_ge(least))?,
+    let position = if top > f64::NEG_INFINITY {
+        highest.simd_eq(top).select(leaders, positions).reduce_min() as u32 as usize
+    } else {
+        match first!(simd, blocks, |m, t| m.simd_ge(least) & t.simd_eq(top)) {
+            Some(position) => position,
+            None => first!(simd, blocks, |m, _t| m.simd_ge(least))?,
+        }
     };
     Some(Pick::at(blocks, position))
 }
