@@ -26,7 +26,7 @@ pub fn show(summary: &Summary, context: &Context) -> Result<()> {
         return print::json(summary);
     }
     // The paper's searches do not aim at small formulas, so their fronts are left to the JSON.
-    if is_discover(summary) {
+    if matches!(summary.settings.method, Method::Discover(_)) {
         show_front(summary)?;
     }
     show_winner(summary)?;
@@ -39,10 +39,6 @@ pub fn show(summary: &Summary, context: &Context) -> Result<()> {
 
 pub fn spread(Spread { mean, sd }: Spread) -> String {
     format!("{mean:.3} ± {sd:.3}")
-}
-
-fn is_discover(summary: &Summary) -> bool {
-    matches!(summary.settings.method, Method::Discover(_))
 }
 
 fn show_front(summary: &Summary) -> Result<()> {
@@ -84,8 +80,7 @@ fn show_figures(summary: &Summary) -> Result<()> {
     }
     let fitness = match finale.winner.train {
         WORST => "at times more than there are rows".into(),
-        train if is_discover(summary) => format!("and a fitness of {train:.3}"),
-        train => format!("and a training {} of {train:.3}", summary.task.measure()),
+        train => format!("and a {} of {train:.3}", summary.settings.fitness_name()),
     };
     let Finale { categories, classes, training_rows, .. } = finale;
     print::line(format_args!(

@@ -97,8 +97,8 @@ pub fn search(
     print::note(format_args!("{name}: {} of {} searches to do", searches.len(), plan.searches));
     let deadline = time_limit.map(|limit| context.started + limit);
     let watch = Watch { halt: context.halt.clone(), deadline, ..Watch::default() };
-    let measure = Some(plan.settings.task.measure());
-    progress::show(&watch, measure, || run::work(&[(session, searches)], &watch))?;
+    let measure = plan.settings.fitness_name();
+    progress::show(&watch, Some(&measure), || run::work(&[(session, searches)], &watch))?;
     if time_limit.is_some_and(|limit| context.started.elapsed() > limit + SLACK) {
         print::note(
             "The run is late, because every trial must be scored. Fewer --folds would help.",

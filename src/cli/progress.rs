@@ -59,7 +59,7 @@ fn describe(watch: &Watch, measure: Option<&str>, elapsed: Duration) -> (f64, St
         message += &format!(", {:#} left", HumanDuration(left));
     }
     if let Some((measure, best)) = measure.zip(best) {
-        message += &format!(", best training {measure} {best:.3}");
+        message += &format!(", best {measure} {best:.3}");
     }
     (share, message)
 }

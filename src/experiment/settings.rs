@@ -209,6 +209,14 @@ impl Settings {
         if matches!(self.method, Method::Score { .. }) { 1 } else { self.budget }
     }
 
+    /// What to call a candidate's fitness. That of `discover` is more than a score.
+    pub fn fitness_name(&self) -> String {
+        match self.method {
+            Method::Discover(_) => "fitness".into(),
+            _ => format!("training {}", self.task.measure()),
+        }
+    }
+
     /// The textbook's α and β, with this run's epochs, rules and task.
     pub(super) fn textbook(&self) -> Params {
         Params { epochs: self.epochs, rules: self.rules, task: self.task, ..Params::default() }

@@ -39,7 +39,7 @@ pub fn formula(Winner { function, simplified, .. }: &Winner) -> Markup {
 }
 
 /// The functions that trade fitness for a shorter formula, if there are any.
-pub fn front(Summary { finale, task, .. }: &Summary) -> Option<Markup> {
+pub fn front(Summary { finale, .. }: &Summary) -> Option<Markup> {
     let short = finale.front.iter().filter(|found| found.function.expression.size() <= SHORT);
     let row = |Found { function, train }: &Found| {
         let size = function.expression.size();
@@ -50,11 +50,10 @@ pub fn front(Summary { finale, task, .. }: &Summary) -> Option<Markup> {
         ]
     };
     let rows: Vec<_> = short.map(row).collect();
-    let fitness = format!("Training {}", task.measure());
     (rows.len() > 1).then(|| {
         figure(
             "The best short function of each size",
-            html! { div.front { (table(&["Nodes", &fitness, "Simplified"], rows)) } },
+            html! { div.front { (table(&["Nodes", "Fitness", "Simplified"], rows)) } },
             html! {
                 "From the search that found the winner. " code { "export --size NODES" } " gives one with its own parameters."
             },

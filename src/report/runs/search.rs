@@ -38,10 +38,9 @@ fn progress(entries: &[&Entry]) -> Chart {
     let points = || curves.iter().flat_map(|(_, each)| each).flatten();
     // The first candidates can score -1, which would flatten the rest.
     let floor = curves.iter().map(|(mean, _)| mean[STEPS].1).fold(0.0, f64::min);
-    let measure = entries[0].summary.task.measure();
     let mut chart = Chart::new(
         Axis::log("Evaluations", points().map(|point| point.0)),
-        Axis::linear(&format!("Training {measure}"), points().map(|point| point.1.max(floor))),
+        Axis::linear("Fitness", points().map(|point| point.1.max(floor))),
     );
     let shown =
         |line: &Line| line.iter().copied().filter(|point| point.1 >= floor).collect::<Line>();
