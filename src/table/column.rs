@@ -55,10 +55,7 @@ impl Column {
         }
         match values {
             Values::Numbers(numbers) => {
-                // Counting vectorises, and looking for the first does not.
-                let infinite = |number: &&f64| number.is_infinite();
-                if numbers.iter().filter(infinite).count() > 0 {
-                    let row = numbers.iter().take_while(|number| !infinite(number)).count();
+                if let Some(row) = numbers.iter().position(|number| number.is_infinite()) {
                     refuse!("column {name:?} has an infinity in row {row}, counting from 0");
                 }
             }

@@ -134,10 +134,11 @@ impl<'a> Course<'a> {
         let all = split.taught.sample.count();
         let rows = self.problem.batch_rows.map_or(all, |batch| batch.min(all));
         let count = match self.problem.params.task {
-            _ if self.is_long(heat % self.splits.len()) => self.problem.orders.div_ceil(4),
-            Task::Cluster => self.problem.orders * (all / rows).min(BATCHES_PER_ORDER),
-            // A classifier is slower to train, and depends less on the order.
-            Task::Classify => self.problem.orders.div_ceil(4),
+            Task::Cluster if !self.is_long(heat % self.splits.len()) => {
+                self.problem.orders * (all / rows).min(BATCHES_PER_ORDER)
+            }
+            // A long stream or a classifier is slower to train, and depends less on the order.
+            _ => self.problem.orders.div_ceil(4),
         };
         // Batches come from rows that the bases never saw, as far as there are enough.
         let pool = if split.unseen > 0 { split.unseen.max(rows) } else { all };

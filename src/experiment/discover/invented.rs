@@ -27,11 +27,14 @@ pub fn strangers(known: &Sample, margin: f64, rng: &mut Rng) -> Sample {
 
 /// The known rows, and enough inexact copies of them to make `rows` in all. Most copies stay
 /// close, and a few stray far, as in any long stream.
-pub fn lengthened(known: &Sample, rows: usize, rng: &mut Rng) -> Sample {
+pub fn lengthened(known: Sample, rows: usize, rng: &mut Rng) -> Sample {
     let copies = rows.saturating_sub(known.count());
+    if copies == 0 {
+        return known;
+    }
     let reach = |rank| NEAREST_COPY * (copies as f64 / rank as f64).sqrt().sqrt();
     let reaches = repeat_n(0.0, known.count()).chain((1..=copies).map(reach)).collect();
-    moved(known, reaches, 0.0, rng)
+    moved(&known, reaches, 0.0, rng)
 }
 
 /// The known rows in turn, one for each reach. They move the way that two rows of one class

@@ -53,7 +53,7 @@ impl Split {
             bases: Bases::fit(sample, &fitted),
             strangers: [0.0, MARGIN]
                 .map(|margin| Group::new(strangers(&taught, margin, &mut rng.clone()))),
-            taught: Group::new(lengthened(&taught, least_rows, &mut rng)),
+            taught: Group::new(lengthened(taught, least_rows, &mut rng)),
             unseen,
             asked: Group::new(sample.select(&asked)),
         }
