@@ -6,7 +6,8 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use ccf_search::art::{Engine, Limits, Order, Params};
-use ccf_search::experiment::{Sample, Settings};
+use ccf_search::evaluate::Sample;
+use ccf_search::experiment::Settings;
 use ccf_search::expr::Expr;
 use ccf_search::random::Seed;
 use ccf_search::stats::ari;

@@ -4,7 +4,8 @@
 //!
 //! ```
 //! use ccf_search::Halt;
-//! use ccf_search::experiment::{Ccf, Experiment, Method, Settings};
+//! use ccf_search::function::Ccf;
+//! use ccf_search::experiment::{Experiment, Method, Settings};
 //! use ccf_search::expr::Grammar;
 //! use ccf_search::model::{FitOptions, Model};
 //! use ccf_search::run::{Watch, run_in_memory};
@@ -24,10 +25,14 @@
 //! ```
 
 pub mod art;
+pub mod discover;
 mod error;
+pub mod evaluate;
 pub mod experiment;
+pub mod export;
 pub mod expr;
 pub mod files;
+pub mod function;
 mod halt;
 pub mod margins;
 pub mod model;
@@ -36,7 +41,9 @@ pub mod report;
 pub mod run;
 pub mod search;
 pub mod stats;
+pub mod study;
 pub mod table;
 
-pub use error::{Error, Result};
+pub use error::{Error, Message, Parameter, Result};
+use error::{message, refuse};
 pub use halt::Halt;

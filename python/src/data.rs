@@ -45,7 +45,7 @@ impl Classes<'_> {
     pub fn label(&self) -> Label {
         let Self(name, classes, codes) = self;
         let distinct = Label::from_names(name, classes.iter().map(Some));
-        let code = |&code| distinct.codes.get(code as usize).copied().unwrap_or(Label::MISSING);
+        let code = |&code| distinct.codes.get(code as usize).copied().flatten();
         Label { codes: codes.as_array().iter().map(code).collect(), ..distinct }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use ccf_search::Error;
+use ccf_search::{Error, Parameter};
 use pyo3::PyErr;
 use pyo3::exceptions::{PyKeyboardInterrupt, PyValueError};
 
@@ -20,9 +20,25 @@ const PHRASES: [(&str, &str); 8] = [
 
 pub fn raise(error: Error) -> PyErr {
     match error {
-        Error::Input(message) => PyValueError::new_err(with_parameters(message)),
+        Error::Input(message) => PyValueError::new_err(with_parameters(message.worded(spell))),
         Error::Io { ref source, .. } => io::Error::new(source.kind(), error.to_string()).into(),
         Error::Interrupted => PyKeyboardInterrupt::new_err(()),
+    }
+}
+
+/// A parameter as an estimator's argument.
+fn spell(Parameter { name, value }: &Parameter) -> String {
+    let name = match *name {
+        "label" => "y",
+        "group" => "groups",
+        "seed" => "random_state",
+        "threads" => "n_jobs",
+        name => name,
+    };
+    match value {
+        None => name.into(),
+        Some(value) if value.parse::<f64>().is_ok() => format!("{name}={value}"),
+        Some(value) => format!("{name}={value:?}"),
     }
 }
 

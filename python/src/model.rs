@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use ccf_search::Error;
-use ccf_search::experiment::{Ccf, MAX_CATEGORIES};
+use ccf_search::evaluate::MAX_CATEGORIES;
+use ccf_search::function::Ccf;
 use ccf_search::model::{self, FitOptions, Presentation};
 use ccf_search::table::{Feature, Scaler};
 use numpy::{IntoPyArray, PyArray1, PyArray2};

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use ccf_search::experiment::{Ccf, Fixed};
+use ccf_search::function::{Ccf, Fixed};
 use ccf_search::run::{parse_time_limit, resolve_ccf, stored_winner};
 use clap::ValueEnum;
 use pyo3::exceptions::PyValueError;

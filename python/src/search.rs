@@ -3,11 +3,13 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use ccf_search::experiment::{Discover, Experiment, Method, Protocol, Settings};
+use ccf_search::discover::Discover;
+use ccf_search::experiment::{Experiment, Method, Settings};
 use ccf_search::expr::Grammar;
+use ccf_search::function::Protocol;
 use ccf_search::run::{Folder, Plan, Session, Watch, run_in_memory, work};
 use ccf_search::search::{Gp, Nmcs};
-use ccf_search::table::{Label, Table};
+use ccf_search::table::Table;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -45,8 +47,8 @@ pub fn search<'py>(
     let deadline = time_limit.map(|limit| Instant::now() + limit);
     let out: Option<PathBuf> = params.get("out", "a path")?;
     let (data, label) = (Data::new(&blocks)?, classes.label());
-    let folds = folds.map(|folds| folds.label().codes);
-    if folds.as_ref().is_some_and(|f| f.len() != data.rows || f.contains(&Label::MISSING)) {
+    let folds = folds.map(|folds| folds.label().complete().unwrap_or_default());
+    if folds.as_ref().is_some_and(|f| f.len() != data.rows) {
         return Err(PyValueError::new_err("fold_column must give each row of X a fold"));
     }
     let workers = Workers::new(params.threads()?)?;

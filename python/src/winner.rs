@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use ccf_search::report::export::{Format, export};
+use ccf_search::export::{Format, export};
 use ccf_search::run::stored_winner;
-use ccf_search::{experiment, files};
+use ccf_search::{files, function};
 use pyo3::prelude::*;
 use pyo3::types::PyType;
 
@@ -15,13 +15,13 @@ use crate::params::choose;
 /// A choice function with its parameters: the contents of `winner.json`.
 #[pyclass(frozen, eq, module = "ccf_search._native")]
 #[derive(PartialEq)]
-pub struct Winner(pub experiment::Winner);
+pub struct Winner(pub function::Winner);
 
 #[pymethods]
 impl Winner {
     #[new]
     fn from_json(json: &str) -> PyResult<Self> {
-        experiment::Winner::from_json(json.as_bytes()).map(Self).map_err(raise)
+        function::Winner::from_json(json.as_bytes()).map(Self).map_err(raise)
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, (String,)) {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use ccf_search::model::Model;
 use ccf_search::stats::{Hypotheses, Learner, TestBound, bound_samples, bound_test};
 use ccf_search::table::ReadOptions;
-use ccf_search::{Halt, Result, refuse};
+use ccf_search::{Halt, Result};
 use clap::ArgGroup;
 
 use super::{Context, print, stored};

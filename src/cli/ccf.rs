@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use ccf_search::Result;
-use ccf_search::experiment::Ccf;
 use ccf_search::expr::Expr;
+use ccf_search::function::Ccf;
 use ccf_search::run::resolve_ccf;
 
 #[derive(clap::Args)]

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use ccf_search::Result;
 use ccf_search::art::Params;
-use ccf_search::experiment::{Finale, Method, WORST};
+use ccf_search::evaluate::WORST;
+use ccf_search::experiment::{Finale, Method};
 use ccf_search::run::{Folder, RUNS, Summary};
 use ccf_search::stats::Spread;
 

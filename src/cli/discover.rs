@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use ccf_search::Result;
-use ccf_search::experiment::{Discover, Method, Settings};
+use ccf_search::discover::Discover;
+use ccf_search::experiment::{Method, Settings};
 use ccf_search::run::resolve_ccf;
 
 use super::Context;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use ccf_search::run::slurm::{Request, Submission};
 use ccf_search::run::{self, Session, Watch, parse_time_limit, shell_line};
-use ccf_search::{Error, Result, refuse};
+use ccf_search::{Error, Result};
 use clap::value_parser;
 
 use super::{Context, closing, interrupt, print, progress};

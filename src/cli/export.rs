@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use ccf_search::report::export::{Format, export};
+use ccf_search::export::{Format, export};
 use ccf_search::run::{Summary, stored_winner};
 use ccf_search::{Result, files};
 use serde_json::json;

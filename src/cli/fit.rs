@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use ccf_search::art::{Params, Task};
-use ccf_search::experiment::MAX_CATEGORIES;
+use ccf_search::evaluate::MAX_CATEGORIES;
 use ccf_search::model::{FitOptions, Fitted, Model, Presentation, RhoChoice};
 use ccf_search::table::{LabelNeed, Table, counted};
 use ccf_search::{Error, Result};
@@ -132,11 +132,11 @@ impl Args {
         let TableFlags { dataset, options } = &self.table;
         match stored::read(dataset, options, &space.scaler, Some(&winner.origin.label)) {
             Ok((table, _)) => Ok(table),
-            Err(Error::Input(cause)) => Err(Error::input(format!(
-                "{cause}\nThis function was fitted to the columns of {:?}, and works only on \
+            Err(Error::Input(cause)) => Err(Error::input(cause.and(format!(
+                "\nThis function was fitted to the columns of {:?}, and works only on \
                  those; for other columns, search on this table.",
                 winner.origin.dataset
-            ))),
+            )))),
             Err(other) => Err(other),
         }
     }

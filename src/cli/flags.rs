@@ -4,7 +4,7 @@ use std::path::Path;
 
 use ccf_search::Result;
 use ccf_search::art::{Params, Rules, Task};
-use ccf_search::experiment::Fixed;
+use ccf_search::function::Fixed;
 use ccf_search::table::{self, BUILTINS, LabelNeed, ReadOptions, Table};
 
 use super::print;

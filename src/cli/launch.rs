@@ -3,11 +3,12 @@
 use std::path::{self, Path, PathBuf};
 
 use ccf_search::art::Params;
-use ccf_search::experiment::{Experiment, Method, Protocol, Settings};
+use ccf_search::experiment::{Experiment, Method, Settings};
 use ccf_search::expr::Grammar;
+use ccf_search::function::Protocol;
 use ccf_search::run::{Folder, Plan, RUNS, Session, shell_line};
 use ccf_search::table::{list, quote};
-use ccf_search::{Error, Result, refuse};
+use ccf_search::{Error, Result};
 
 use super::drive::DriveFlags;
 use super::flags::{NetworkFlags, TableFlags};

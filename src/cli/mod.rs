@@ -1,5 +1,12 @@
 //! The command line: each command parses its flags, calls the library and prints.
 
+/// Returns an input error. The command line spells its own flags.
+macro_rules! refuse {
+    ($($message:tt)*) => {
+        return Err(ccf_search::Error::input(format!($($message)*)))
+    };
+}
+
 mod bound;
 mod ccf;
 mod closing;
@@ -127,7 +134,7 @@ pub fn main() -> ExitCode {
         }
         Err(Error::Interrupted) => interrupt::exit(),
         Err(error) => {
-            print::note_lines(format_args!("error: {error}"));
+            print::note_lines(format_args!("error: {}", print::worded(&error)));
             if matches!(error, Error::Input(_)) {
                 return ExitCode::from(2);
             }

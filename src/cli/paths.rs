@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use ccf_search::{Error, Result, files, refuse};
+use ccf_search::{Error, Result, files};
 
 /// Refuses a file that could not be written, that is one of `inputs`, or that would replace a file
 /// in a folder among them.

@@ -4,7 +4,7 @@
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 
-use ccf_search::{Error, Result};
+use ccf_search::{Error, Parameter, Result};
 use serde::Serialize;
 
 /// Writes to standard output, exactly as given.
@@ -52,6 +52,15 @@ pub fn note(text: impl Display) {
 /// A message of several lines on standard error.
 pub fn note_lines(text: impl Display) {
     text.to_string().lines().for_each(note);
+}
+
+/// An error with its parameters as flags.
+pub fn worded(error: &Error) -> String {
+    let Error::Input(message) = error else { return error.to_string() };
+    message.worded(|Parameter { name, value }| {
+        let value = value.as_ref().map_or(String::new(), |value| format!(" {value}"));
+        format!("--{}{value}", name.replace('_', "-"))
+    })
 }
 
 /// The text on one line, with control characters spelled out.

@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use ccf_search::Result;
-use ccf_search::experiment::{Protocol, Settings};
-use ccf_search::run::study::{self, BASELINE, Claim, GP, RANDOM, Row, Study, TUNED};
+use ccf_search::experiment::Settings;
+use ccf_search::function::Protocol;
 use ccf_search::run::{self, Folder, RUNS, Session, Watch, shell_line};
 use ccf_search::stats::Spread;
+use ccf_search::study::{self, BASELINE, Claim, GP, RANDOM, Row, Study, TUNED};
 use serde_json::json;
 
 use super::closing::spread;

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
+use ccf_search::Result;
 use ccf_search::run::{Folder, Session};
-use ccf_search::{Result, refuse};
 
 use super::drive::{self, DriveFlags};
 use super::{Context, interrupt, print};

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use ccf_search::Result;
 use ccf_search::run::{self, Entry, RUNS, State, Summary};
-use ccf_search::{Result, refuse};
 use serde_json::{Value, json};
 
 use super::{Context, closing, print};

@@ -1,7 +1,7 @@
 //! `schema`
 
 use ccf_search::Result;
-use ccf_search::experiment::Winner;
+use ccf_search::function::Winner;
 use ccf_search::model::Model;
 use schemars::schema_for;
 

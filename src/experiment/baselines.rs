@@ -1,9 +1,11 @@
 //! The parameters of a trial's search and of its baselines.
 
-use super::{Experiment, Fixed, Judge, Protocol, Sample, study, tune};
+use super::{Experiment, study};
 use crate::Halt;
 use crate::art::Params;
+use crate::evaluate::{Judge, Sample, tune};
 use crate::expr::Expr;
+use crate::function::{Fixed, Protocol};
 use crate::random::Seed;
 
 /// Tunes the stock function on one set of rows, once for each set of fixed parameters.

@@ -1,7 +1,6 @@
 //! Which rows each trial holds out.
 
-use rand::seq::SliceRandom;
-
+use crate::evaluate::stratified;
 use crate::random::Seed;
 use crate::table::Table;
 use crate::{Result, refuse};
@@ -58,21 +57,12 @@ pub(super) fn split(
     let pick = |values: &[u32]| labelled.iter().map(|&row| values[row]).collect::<Vec<_>>();
     let fold_of = match (&table.folds, &table.label) {
         (Some(own), _) => pick(own),
-        (None, label) => stratified(&pick(&label.as_ref().expect("checked").codes), folds, seed),
+        (None, label) => {
+            let classes = label.iter().flat_map(|label| label.codes.iter().flatten());
+            stratified(&classes.copied().collect::<Vec<_>>(), folds, seed)
+        }
     };
     let mut rows = vec![Vec::new(); folds];
     labelled.iter().zip(fold_of).for_each(|(&row, fold)| rows[fold as usize].push(row));
     rows
-}
-
-/// Each row's fold. The folds' sizes differ by at most one, and so do their shares of each class.
-pub fn stratified(classes: &[u32], folds: usize, seed: Seed) -> Vec<u32> {
-    let mut rows: Vec<usize> = (0..classes.len()).collect();
-    rows.shuffle(&mut seed.rng());
-    rows.sort_by_key(|&row| classes[row]);
-    let mut fold_of = vec![0; classes.len()];
-    for (dealt, row) in rows.into_iter().enumerate() {
-        fold_of[row] = (dealt % folds) as u32;
-    }
-    fold_of
 }

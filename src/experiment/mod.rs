@@ -1,43 +1,26 @@
 //! One method on one table: its folds, and the independent searches that make up a run.
 
 mod baselines;
-mod discover;
-mod fitness;
 mod folds;
-mod objective;
 mod outcome;
 mod pace;
-mod sample;
 mod scoring;
 mod searching;
 mod settings;
 mod study;
 mod trial;
-mod tuning;
-mod winner;
 
 use std::sync::Mutex;
 
-pub use discover::Discover;
-pub use fitness::{Judge, WORST};
-pub use folds::stratified;
-pub use objective::Objective;
-pub use outcome::{Baselines, Finale, Outcome, Trial};
+pub use outcome::{Baselines, Finale, Outcome, TableScore, Trial};
 use rustc_hash::FxHashSet;
-pub use sample::Sample;
-pub use settings::{Ccf, Fixed, Method, Protocol, Settings};
+pub use settings::{Method, Settings};
 pub use study::study_parameters;
-pub use trial::Observer;
-pub use tuning::{Tuned, tune};
-pub use winner::{Found, Function, Origin, Space, Winner};
-pub(crate) use winner::{check_stored, is_winner};
 
 use crate::art::Params;
+use crate::function::Protocol;
 use crate::table::{Scaler, Table};
 use crate::{Error, Result, refuse};
-
-/// The most categories that a network may have outside a search, unless the user raises it.
-pub const MAX_CATEGORIES: usize = 100_000;
 
 /// One independent search: a trial, or the final search on all rows, which has no fold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -2,13 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Found, Winner};
 use crate::expr::Expr;
+use crate::function::{Found, Winner};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
-    Trial(Trial),
+    Trial(Box<Trial>),
     Finale(Box<Finale>),
 }
 
@@ -39,8 +39,29 @@ pub struct Trial {
     pub categories: f64,
     pub training_rows: usize,
     pub held_out_rows: Vec<usize>,
+    /// In a run on several tables, the names of those that the search never saw.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub held_out_tables: Vec<String>,
+    /// The result on each of them. `score` and `baselines` are their means.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub table_scores: Vec<TableScore>,
     /// Each rise of the best fitness, after the number of its evaluation.
     pub improvements: Vec<(usize, f64)>,
+}
+
+/// How a trial's function did on one held-out table.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TableScore {
+    /// The table's name.
+    pub table: String,
+    /// Identifies the table by its contents.
+    pub table_digest: String,
+    /// The ARI of a fit without labels.
+    pub score: f64,
+    /// The same for each baseline.
+    pub baselines: Baselines<f64>,
+    /// The mean number of categories.
+    pub categories: f64,
 }
 
 /// The search on all rows.

@@ -6,7 +6,7 @@ use rand::seq::SliceRandom;
 
 use super::baselines::untuned;
 use super::trial::Stage;
-use super::{Judge, Sample};
+use crate::evaluate::{Judge, Sample};
 use crate::expr::Expr;
 use crate::{Halt, Result};
 

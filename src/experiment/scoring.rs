@@ -2,8 +2,8 @@
 
 use rayon::prelude::*;
 
-use super::{MAX_CATEGORIES, Sample};
 use crate::art::{Engine, Limits, Order, Params, Stopped, Trained};
+use crate::evaluate::{MAX_CATEGORIES, Sample};
 use crate::expr::Expr;
 use crate::random::Seed;
 use crate::stats::mean;

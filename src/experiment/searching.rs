@@ -2,22 +2,17 @@
 
 use std::time::Instant;
 
-use super::discover::{MOST_ORDERS, Problem, default_coordinates, has_points};
+use super::Method;
 use super::trial::Stage;
-use super::{Found, Function, Judge, Method, Objective, Observer, Sample, Space};
 use crate::art::Params;
+use crate::discover::{MOST_ORDERS, Problem, default_coordinates, has_points};
+use crate::evaluate::{Judge, Objective, Sample};
 use crate::expr::{Expr, Grammar};
+use crate::function::{Found, Function, Space};
 use crate::random::Seed;
-use crate::search::{Candidate, Fitness, Ledger};
+use crate::search::Observer;
+use crate::search::{Candidate, Fitness, Ledger, Searched};
 use crate::{Error, Result};
-
-/// What a search leaves.
-pub(super) struct Searched {
-    pub best: Found,
-    pub front: Vec<Found>,
-    pub evaluations: usize,
-    pub improvements: Vec<(usize, f64)>,
-}
 
 impl Stage<'_> {
     pub fn search(

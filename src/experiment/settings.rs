@@ -1,104 +1,17 @@
 //! Everything that decides a run's result, apart from its table.
 
-use std::fmt;
-
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Discover, Winner};
 use crate::art::{Params, Rules, Task};
-use crate::expr::{Expr, Grammar};
+use crate::discover::Discover;
+use crate::expr::Grammar;
+use crate::function::{Ccf, Fixed, Protocol, Winner};
 use crate::random::Seed;
 use crate::search::{Gp, Nmcs};
 use crate::{Result, refuse};
 
 const MAX_ORDERS: usize = 1000;
 const MAX_REPEATS: usize = 1000;
-
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
-)]
-#[serde(rename_all = "kebab-case")]
-pub enum Protocol {
-    /// Score on rows that the search never saw.
-    #[default]
-    HeldOut,
-    /// Score as the published study did, mostly on rows that the search saw.
-    Published,
-}
-
-impl Protocol {
-    /// The rules that it implies, where nothing else sets them.
-    pub fn rules(self) -> Rules {
-        match self {
-            Self::HeldOut => Rules::Standard,
-            Self::Published => Rules::Published,
-        }
-    }
-}
-
-impl fmt::Display for Protocol {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
-
-/// The parameters that the user has set. The others are tuned.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Fixed {
-    pub rho: Option<f64>,
-    pub alpha: Option<f64>,
-    pub beta: Option<f64>,
-}
-
-impl Fixed {
-    pub fn all_of(params: &Params) -> Self {
-        Self { rho: Some(params.rho), alpha: Some(params.alpha), beta: Some(params.beta) }
-    }
-
-    /// These, with `others` for those that are not set.
-    pub fn or(self, others: Self) -> Self {
-        Self {
-            rho: self.rho.or(others.rho),
-            alpha: self.alpha.or(others.alpha),
-            beta: self.beta.or(others.beta),
-        }
-    }
-
-    /// `params`, overridden by those that are set.
-    pub fn over(self, params: Params) -> Params {
-        Params {
-            rho: self.rho.unwrap_or(params.rho),
-            alpha: self.alpha.unwrap_or(params.alpha),
-            beta: self.beta.unwrap_or(params.beta),
-            ..params
-        }
-    }
-}
-
-/// A function that the user names: bare text, or a winner with what it brings.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Ccf {
-    Text(Expr),
-    Winner(Box<Winner>),
-}
-
-impl Ccf {
-    pub fn expression(&self) -> &Expr {
-        match self {
-            Self::Text(expression) => expression,
-            Self::Winner(winner) => &winner.function.expression,
-        }
-    }
-
-    pub fn winner(&self) -> Option<&Winner> {
-        match self {
-            Self::Text(_) => None,
-            Self::Winner(winner) => Some(winner),
-        }
-    }
-}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "name", rename_all = "kebab-case")]

@@ -1,6 +1,6 @@
 //! The published study's parameters.
 
-use super::Fixed;
+use crate::function::Fixed;
 use crate::table::Table;
 
 /// ρ, α and β from the job scripts of Elnabarawy, Tauritz and Wunsch (2017).

@@ -5,19 +5,16 @@ use std::time::{Duration, Instant};
 use super::baselines::Tuner;
 use super::pace::TUNING_ENDS;
 use super::scoring::{Score, Scorer};
-use super::searching::Searched;
-use super::{
-    Baselines, Experiment, Finale, Fixed, Function, Judge, Method, Origin, Outcome, Protocol,
-    Sample, Space, Trial, Unit, Winner,
-};
+use super::{Baselines, Experiment, Finale, Method, Outcome, Trial, Unit};
 use crate::art::Params;
+use crate::evaluate::{Judge, Sample};
 use crate::expr::Expr;
+use crate::function::{Fixed, Function, Origin, Protocol, Space, Winner};
 use crate::random::Seed;
+use crate::search::Observer;
+use crate::search::Searched;
 use crate::table::{Fingerprint, Scaler, Table};
 use crate::{Error, Halt, Result};
-
-/// Sees each candidate of a search, in order, with its fitness.
-pub type Observer<'a> = dyn FnMut(&Expr, f64) + Send + 'a;
 
 /// A unit's rows and time.
 pub(super) struct Stage<'a> {
@@ -116,7 +113,7 @@ impl Stage<'_> {
             self.search(&sample, params, self.deadline(scoring_time), observer)?;
         let score = self.score(&best.function)?;
         let Function { expression, params: Params { rho, alpha, beta, .. }, .. } = best.function;
-        Ok(Outcome::Trial(Trial {
+        Ok(Outcome::Trial(Box::new(Trial {
             repeat: unit.repeat,
             fold,
             nodes: expression.size(),
@@ -131,8 +128,10 @@ impl Stage<'_> {
             categories: score.categories,
             training_rows: sample.count(),
             held_out_rows,
+            held_out_tables: Vec::new(),
+            table_scores: Vec::new(),
             improvements,
-        }))
+        })))
     }
 
     fn search_params(&self, tuner: &mut Tuner) -> Result<Params> {

@@ -5,11 +5,11 @@ use serde::Serialize;
 
 use super::Margins;
 use crate::art::Task;
-use crate::experiment::stratified;
+use crate::evaluate::stratified;
 use crate::model::{FitOptions, Model};
 use crate::random::Seed;
 use crate::stats::{TestBound, bound_test, check_fraction};
-use crate::table::{Feature, Label, Matrix, Scaler, Table, counted, match_names};
+use crate::table::{Feature, Matrix, Scaler, Table, counted, match_names};
 use crate::{Halt, Result, refuse};
 
 /// One part in this many is held out.
@@ -65,11 +65,12 @@ impl Comparison {
         let (table, positive, negative) = two_sided(table, positive)?;
         let labelled = table.labelled_rows();
         let codes = &table.label.as_ref().expect("it has two sides").codes;
-        let sides: Vec<u32> = labelled.iter().map(|&row| codes[row]).collect();
+        let sides: Vec<u32> = codes.iter().flatten().copied().collect();
         let mut parts = stratified(&sides, PARTS, seed.named("held out")).into_iter();
         let (held_out_rows, training_rows): (Vec<usize>, Vec<usize>) =
             labelled.iter().partition(|_| parts.next() == Some(0));
-        let truth = |rows: &[usize]| rows.iter().map(|&row| codes[row] == 1).collect::<Vec<_>>();
+        let truth =
+            |rows: &[usize]| rows.iter().map(|&row| codes[row] == Some(1)).collect::<Vec<_>>();
         let (training_truth, held_out_truth) = (truth(&training_rows), truth(&held_out_rows));
         let (training, held_out) = (table.select(&training_rows), table.select(&held_out_rows));
         drop(table);
@@ -199,7 +200,7 @@ fn two_sided(mut table: Table, positive: Option<&str>) -> Result<(Table, String,
     }
     let other = present.iter().find(|&&class| class != chosen && present.len() == 2);
     let other = other.map(|&class| label.classes[class].clone());
-    for code in label.codes.iter_mut().filter(|code| **code != Label::MISSING) {
+    for code in label.codes.iter_mut().flatten() {
         *code = u32::from(*code as usize == chosen);
     }
     label.classes = SIDES.map(String::from).to_vec();

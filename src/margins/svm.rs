@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::hyperplane::{Hyperplane, dot, sign};
-use crate::experiment::stratified;
+use crate::evaluate::stratified;
 use crate::random::Seed;
 use crate::stats::sizes;
 use crate::table::Matrix;

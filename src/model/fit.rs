@@ -6,10 +6,11 @@ use super::quality::{labelled_ari, telling_classes};
 use super::trainer::Trainer;
 use super::{Adjusted, FitOptions, Model, Presentation, RhoChoice, renumber};
 use crate::art::{Params, Task, Trained};
-use crate::experiment::{Sample, Settings};
+use crate::evaluate::Sample;
+use crate::experiment::Settings;
 use crate::expr::Expr;
 use crate::files::FORMAT_VERSION;
-use crate::table::{Fingerprint, Label, Scaler, Table, Values};
+use crate::table::{Fingerprint, Scaler, Table, Values};
 use crate::{Halt, Result, refuse};
 
 #[derive(Clone, Debug)]
@@ -127,8 +128,9 @@ impl Model {
         halt: &Halt,
     ) -> Result<Fitted> {
         let (scaled, adjusted) = self.scale(&training)?;
-        let classes = self.take_classes(training);
-        let telling = telling_classes(&classes);
+        let known = self.take_classes(training);
+        let telling = telling_classes(&known);
+        let classes = known.iter().copied().collect::<Option<_>>().unwrap_or_default();
         let orders = match (options.order, options.orders) {
             (Presentation::File, _) => 1,
             (_, Some(orders)) => orders,
@@ -144,6 +146,7 @@ impl Model {
             params: self.params,
             options,
             sample: &Sample { scaled, points, classes },
+            known: &known,
             start: start.as_ref(),
             classes: telling,
             orders,
@@ -154,7 +157,7 @@ impl Model {
         let Trained { network, mut labels, epochs } = trainer.best(self.params.rho, chooses_rho)?;
         let train_seconds = clock.elapsed().as_secs_f64();
 
-        let ari = labelled_ari(&labels, &trainer.sample.classes);
+        let ari = labelled_ari(&labels, &known);
         let training_errors = self.is_classifier().then(|| trainer.errors(&network)).transpose()?;
         self.categories = network.categories().collect();
         self.rows.resize(network.len(), 0);
@@ -181,7 +184,7 @@ impl Model {
     }
 
     /// Each row's class, in the model's own numbers if it is a classifier.
-    fn take_classes(&mut self, table: Table) -> Vec<u32> {
+    fn take_classes(&mut self, table: Table) -> Vec<Option<u32>> {
         let Some(label) = table.label else { return Vec::new() };
         self.label.get_or_insert_with(|| label.column.clone());
         if self.is_classifier() { renumber(&label, &mut self.classes) } else { label.codes }
@@ -198,13 +201,13 @@ struct Split {
 impl Split {
     fn of(table: Table, task: Task) -> Result<Self> {
         let codes = table.label.as_ref().map_or(&[][..], |label| &label.codes);
-        if task == Task::Classify && codes.iter().all(|&code| code == Label::MISSING) {
+        if task == Task::Classify && codes.iter().all(Option::is_none) {
             refuse!("a classifier needs rows with a class; name that column with --label");
         }
-        if task == Task::Cluster || !codes.contains(&Label::MISSING) {
+        if task == Task::Cluster || !codes.contains(&None) {
             return Ok(Self { training: table, skipped: None });
         }
-        let is_skipped: Vec<bool> = codes.iter().map(|&code| code == Label::MISSING).collect();
+        let is_skipped: Vec<bool> = codes.iter().map(Option::is_none).collect();
         let (without, with): (Vec<_>, Vec<_>) = (0..codes.len()).partition(|&row| is_skipped[row]);
         let skipped = Some((table.select(&without), is_skipped));
         Ok(Self { training: table.select(&with), skipped })

@@ -35,8 +35,8 @@ use serde::{Deserialize, Serialize};
 pub use vigilance::RhoChoice;
 
 use crate::art::{Category, Coordinates, Engine, Network, Params, Task};
-use crate::experiment::{check_stored, is_winner};
 use crate::expr::Expr;
+use crate::function::{check_stored, is_winner};
 use crate::table::{Fingerprint, Label, Scaler, match_names};
 use crate::{Error, Result, files, refuse};
 
@@ -139,9 +139,9 @@ impl Model {
 }
 
 /// Each row's position in `known`, to which classes that it lacks are added.
-fn renumber(label: &Label, known: &mut Vec<String>) -> Vec<u32> {
+fn renumber(label: &Label, known: &mut Vec<String>) -> Vec<Option<u32>> {
     let places = match_names(&label.classes, known);
-    let mut numbers = vec![Label::MISSING; label.classes.len()];
+    let mut numbers = vec![0; label.classes.len()];
     for (class, rows) in label.counts().into_iter().enumerate() {
         if rows > 0 {
             numbers[class] = places[class].unwrap_or_else(|| {
@@ -150,5 +150,5 @@ fn renumber(label: &Label, known: &mut Vec<String>) -> Vec<u32> {
             }) as u32;
         }
     }
-    label.codes.iter().map(|&code| *numbers.get(code as usize).unwrap_or(&code)).collect()
+    label.codes.iter().map(|&code| Some(numbers[code? as usize])).collect()
 }

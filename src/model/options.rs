@@ -1,7 +1,9 @@
 //! What the user can say about a training.
 
 use crate::art::{Params, Rules, Task};
-use crate::experiment::{Ccf, Fixed, MAX_CATEGORIES, Settings, Space, Winner};
+use crate::evaluate::MAX_CATEGORIES;
+use crate::experiment::Settings;
+use crate::function::{Ccf, Fixed, Space, Winner};
 use crate::{Result, refuse};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]

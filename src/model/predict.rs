@@ -78,7 +78,8 @@ impl Model {
         let Some(label) = table.label.as_ref().filter(|label| !label.codes.is_empty()) else {
             refuse!("`{command}` needs rows with a class; name that column with --label");
         };
-        let classes = renumber(label, &mut self.classes.clone());
+        let classes =
+            Vec::from_iter(renumber(label, &mut self.classes.clone()).into_iter().flatten());
         if classes.iter().all(|&class| class as usize >= self.classes.len()) {
             let listed = |classes: &[String]| list(classes.iter().map(|class| quote(class)));
             refuse!(

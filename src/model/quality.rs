@@ -1,18 +1,18 @@
 //! How good a clustering is.
 
 use crate::stats::{ari, sizes};
-use crate::table::{Label, Matrix};
+use crate::table::Matrix;
 
 /// The ARI over the rows that have a class, if any has.
-pub(super) fn labelled_ari(labels: &[u32], classes: &[u32]) -> Option<f64> {
-    let pairs = labels.iter().zip(classes).filter(|(_, class)| **class != Label::MISSING);
+pub(super) fn labelled_ari(labels: &[u32], classes: &[Option<u32>]) -> Option<f64> {
+    let pairs = labels.iter().zip(classes).filter_map(|(&label, &class)| Some((label, class?)));
     let (labels, classes): (Vec<u32>, Vec<u32>) = pairs.unzip();
     (!labels.is_empty()).then(|| ari(&labels, &classes))
 }
 
 /// The number of classes, if they can rank clusterings: two or more, and not one for each row.
-pub(super) fn telling_classes(classes: &[u32]) -> Option<usize> {
-    let known: Vec<u32> = classes.iter().copied().filter(|&c| c != Label::MISSING).collect();
+pub(super) fn telling_classes(classes: &[Option<u32>]) -> Option<usize> {
+    let known: Vec<u32> = classes.iter().flatten().copied().collect();
     let count = sizes(&known).iter().filter(|&&rows| rows > 0).count();
     (2..known.len()).contains(&count).then_some(count)
 }

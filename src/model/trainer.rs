@@ -6,7 +6,7 @@ use super::predict::answer;
 use super::quality::{calinski_harabasz, labelled_ari};
 use super::{FitOptions, Presentation};
 use crate::art::{Engine, Limits, Network, Order, Params, Stopped, Task, Trained};
-use crate::experiment::Sample;
+use crate::evaluate::Sample;
 use crate::expr::Expr;
 use crate::random::Seed;
 use crate::{Error, Halt, Result};
@@ -17,6 +17,8 @@ pub(super) struct Trainer<'a> {
     pub params: Params,
     pub options: &'a FitOptions,
     pub sample: &'a Sample,
+    /// Each row's class; empty without a label column.
+    pub known: &'a [Option<u32>],
     /// The network to go on training.
     pub start: Option<&'a Network>,
     /// The number of classes, where they rank clusterings.
@@ -80,7 +82,7 @@ impl Trainer<'_> {
         let score = if labels.iter().all(|&label| label == labels[0]) {
             None
         } else if self.classes.is_some() {
-            labelled_ari(labels, &self.sample.classes)
+            labelled_ari(labels, self.known)
         } else {
             Some(calinski_harabasz(self.sample.rows().points, labels))
         };

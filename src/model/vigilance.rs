@@ -9,7 +9,6 @@ use serde::Serialize;
 
 use super::trainer::{Merit, Trainer};
 use crate::random::Seed;
-use crate::table::Label;
 use crate::{Result, refuse};
 
 /// ρ is counted in parts of this, so that it prints short and exact.
@@ -107,11 +106,12 @@ impl Trainer<'_> {
         let mut rows: Vec<usize> = (0..self.sample.count()).collect();
         rows.shuffle(&mut Seed(self.options.seed).named("rho sample").rng());
         if self.classes.is_some() {
-            rows.sort_by_key(|&row| self.sample.classes[row] == Label::MISSING);
+            rows.sort_by_key(|&row| self.known[row].is_none());
         }
         rows.truncate(size);
         rows.sort_unstable();
-        let small = Trainer { sample: &self.sample.select(&rows), ..*self };
+        let known: Vec<_> = rows.iter().filter_map(|&row| self.known.get(row).copied()).collect();
+        let small = Trainer { sample: &self.sample.select(&rows), known: &known, ..*self };
         let Some(found) = best_of(self.orders, |order| small.scan(order))? else { return Ok(None) };
         let mut lower = WIDENINGS
             .map(|percent| WHOLE.saturating_sub((WHOLE - found.parts) * percent / 100))

@@ -1,10 +1,7 @@
-//! Pages and exported code.
+//! HTML pages.
 
 pub mod chart;
-pub mod export;
-mod formula;
 pub mod margins;
-mod outline;
 pub mod page;
 mod runs;
 

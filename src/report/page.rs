@@ -4,6 +4,8 @@ use maud::{DOCTYPE, Markup, PreEscaped, Render, html};
 
 use super::chart;
 
+pub(crate) use crate::export::formula::rounded;
+
 const STYLE: &str = include_str!("page.css");
 const LOAD_NOTHING: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
 
@@ -58,18 +60,6 @@ pub fn table<Cell: Render>(headings: &[&str], rows: impl IntoIterator<Item = Vec
             } } }
         } }
     }
-}
-
-/// Three significant digits, or all of a number's whole part.
-pub fn rounded(value: f64) -> String {
-    let digits: f64 = format!("{value:.2e}").parse().expect("a float reads back");
-    let text = match value.abs() {
-        0.0 => "0".into(),
-        1e-4..1e3 => digits.to_string(),
-        1e3..1e7 => format!("{value:.0}"),
-        _ => format!("{digits:e}"),
-    };
-    text.replace('-', "−")
 }
 
 /// A count with commas between its thousands.

@@ -4,8 +4,8 @@ use std::fs;
 use std::path::Path;
 
 use super::Folder;
-use crate::experiment::{Ccf, Winner};
 use crate::expr::Expr;
+use crate::function::{Ccf, Winner};
 use crate::{Result, refuse};
 
 const NO_FRONT: &str = "--size picks from the front of a run, so give the run's folder";

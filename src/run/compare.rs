@@ -5,7 +5,8 @@ use std::fmt;
 use serde::Serialize;
 
 use super::Summary;
-use crate::experiment::{Baselines, Method, Protocol, Trial};
+use crate::experiment::{Baselines, Method, Trial};
+use crate::function::Protocol;
 use crate::stats::{Spread, TTest, corrected_paired, holm, student, welch};
 use crate::{Result, refuse};
 
@@ -22,7 +23,7 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    pub(super) fn new(difference: f64, p: f64) -> Self {
+    pub(crate) fn new(difference: f64, p: f64) -> Self {
         match (p < SIGNIFICANCE, difference > 0.0) {
             (false, _) => Self::Unclear,
             (true, true) => Self::Better,
@@ -56,7 +57,7 @@ pub struct Comparison {
 }
 
 /// One side of a comparison.
-pub(super) struct Side<'a> {
+pub(crate) struct Side<'a> {
     pub name: &'a str,
     pub summary: &'a Summary,
     pub scores: Vec<f64>,

@@ -9,7 +9,8 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 
 use super::{Summary, sealed, shell_line};
-use crate::experiment::{Experiment, Settings, Unit, Winner};
+use crate::experiment::{Experiment, Settings, Unit};
+use crate::function::Winner;
 use crate::table::Table;
 use crate::{Error, Result, files, refuse};
 

@@ -9,12 +9,12 @@ mod schedule;
 mod sealed;
 mod session;
 pub mod slurm;
-pub mod study;
 mod summary;
 mod trace;
 
 pub use catalogue::{Entry, RUNS, State, latest_comparable, list};
 pub use ccf::{resolve_ccf, stored_winner};
+pub(crate) use compare::Side;
 pub use compare::{Comparison, Verdict, compare};
 pub use folder::{Folder, Plan};
 pub use progress::{Progress, Snapshot};

@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use super::{Progress, Summary};
-use crate::experiment::{Experiment, Observer, Outcome, Unit};
+use crate::experiment::{Experiment, Outcome, Unit};
+use crate::search::Observer;
 use crate::{Error, Halt, Result};
 
 /// The most time that is kept back from a limit, for writing the results.

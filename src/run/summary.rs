@@ -6,8 +6,9 @@ use serde_json::{Map, Value};
 use super::folder::SUMMARY;
 use super::sealed;
 use crate::art::Task;
-use crate::experiment::{Baselines, Experiment, Finale, Outcome, Protocol, Settings, Trial};
+use crate::experiment::{Baselines, Experiment, Finale, Outcome, Settings, Trial};
 use crate::files::FORMAT_VERSION;
+use crate::function::Protocol;
 use crate::stats::Spread;
 use crate::{Result, refuse};
 
@@ -45,7 +46,7 @@ impl Summary {
         let (mut trials, mut finale) = (Vec::new(), None);
         for outcome in outcomes {
             match outcome {
-                Outcome::Trial(trial) => trials.push(trial),
+                Outcome::Trial(trial) => trials.push(*trial),
                 Outcome::Finale(found) => finale = Some(*found),
             }
         }

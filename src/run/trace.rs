@@ -11,8 +11,9 @@ use serde::Serialize;
 
 use super::Folder;
 use super::folder::{TRACES, unit_name};
-use crate::experiment::{Observer, Outcome, Unit};
+use crate::experiment::{Outcome, Unit};
 use crate::expr::Expr;
+use crate::search::Observer;
 use crate::{Error, Halt, Result, files};
 
 #[derive(Serialize)]

@@ -23,8 +23,8 @@ pub enum Values {
 pub struct Label {
     pub column: String,
     pub classes: Vec<String>,
-    /// Each row's position in `classes`, or [`Self::MISSING`].
-    pub codes: Vec<u32>,
+    /// Each row's position in `classes`; `None` for a row without a class.
+    pub codes: Vec<Option<u32>>,
 }
 
 impl Column {
@@ -35,6 +35,7 @@ impl Column {
     /// A gap should be given as [`Values::GAP`], as files' gaps are.
     pub fn text(name: impl Into<String>, cells: impl IntoIterator<Item: AsRef<str>>) -> Self {
         let (names, codes) = number_in_order(cells.into_iter().map(Some));
+        let codes = codes.into_iter().flatten().collect();
         Self { name: name.into(), values: Values::Text { codes, names } }
     }
 
@@ -131,9 +132,6 @@ impl PartialEq for Values {
 }
 
 impl Label {
-    /// The code of a row without a class.
-    pub const MISSING: u32 = u32::MAX;
-
     /// `None` is an unlabelled row. Classes are numbered in sorted order, numbers by their value.
     pub fn from_names<S: AsRef<str>>(
         column: impl Into<String>,
@@ -143,10 +141,15 @@ impl Label {
         Self { column: column.into(), classes, codes }
     }
 
+    /// Each row's class, if every row has one.
+    pub fn complete(&self) -> Option<Vec<u32>> {
+        self.codes.iter().copied().collect()
+    }
+
     /// The rows of each class.
     pub fn counts(&self) -> Vec<usize> {
         let mut counts = vec![0; self.classes.len()];
-        for &code in self.codes.iter().filter(|&&code| code != Self::MISSING) {
+        for &code in self.codes.iter().flatten() {
             counts[code as usize] += 1;
         }
         counts
@@ -161,8 +164,8 @@ impl Label {
         if self.codes.len() != rows {
             refuse!("there are {} labels for {rows} rows", self.codes.len());
         }
-        let known = |&code: &u32| code == Self::MISSING || (code as usize) < self.classes.len();
-        if !self.codes.iter().all(known) {
+        let known = |&code: &u32| (code as usize) < self.classes.len();
+        if !self.codes.iter().flatten().all(known) {
             refuse!("the label {:?} has a code that stands for no class", self.column);
         }
         Ok(())
@@ -176,7 +179,7 @@ pub(super) fn pick<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {
 /// The distinct texts in sorted order, and each cell's position among them.
 pub(super) fn number_in_order<S: AsRef<str>>(
     cells: impl IntoIterator<Item = Option<S>>,
-) -> (Vec<String>, Vec<u32>) {
+) -> (Vec<String>, Vec<Option<u32>>) {
     let mut seen = FxHashMap::<String, u32>::default();
     let mut code_of = |text: &str| {
         seen.get(text).copied().unwrap_or_else(|| {
@@ -185,9 +188,8 @@ pub(super) fn number_in_order<S: AsRef<str>>(
             code
         })
     };
-    let mut codes: Vec<u32> = (cells.into_iter())
-        .map(|cell| cell.map_or(Label::MISSING, |text| code_of(text.as_ref())))
-        .collect();
+    let mut codes: Vec<Option<u32>> =
+        (cells.into_iter()).map(|cell| cell.map(|text| code_of(text.as_ref()))).collect();
 
     let mut sorted: Vec<(f64, String, u32)> = (seen.into_iter())
         .map(|(text, code)| (text.parse().unwrap_or(f64::INFINITY), text, code))
@@ -197,7 +199,7 @@ pub(super) fn number_in_order<S: AsRef<str>>(
     for (rank, (_, _, code)) in (0..).zip(&sorted) {
         ranks[*code as usize] = rank;
     }
-    for code in codes.iter_mut().filter(|code| **code != Label::MISSING) {
+    for code in codes.iter_mut().flatten() {
         *code = ranks[*code as usize];
     }
     (sorted.into_iter().map(|(_, text, _)| text).collect(), codes)

@@ -44,6 +44,8 @@ pub struct Table {
     pub label: Option<Label>,
     /// Each row's fold, from 0, where the table brings its own.
     pub folds: Option<Vec<u32>>,
+    /// Each row's group, from 0, where some rows measure the same thing and must not be parted.
+    pub groups: Option<Vec<u32>>,
 }
 
 impl Table {
@@ -53,7 +55,7 @@ impl Table {
         features: Vec<Column>,
         label: Option<Label>,
     ) -> Result<Self> {
-        let table = Self { name: name.into(), features, label, folds: None };
+        let table = Self { name: name.into(), features, label, folds: None, groups: None };
         table.check()?;
         Ok(table)
     }
@@ -74,13 +76,14 @@ impl Table {
             features: self.features.iter().map(|column| column.select(rows)).collect(),
             label: self.label.as_ref().map(|label| label.select(rows)),
             folds: self.folds.as_ref().map(|folds| column::pick(folds, rows)),
+            groups: self.groups.as_ref().map(|groups| column::pick(groups, rows)),
         }
     }
 
     /// The rows that have a class: none, without a label column.
     pub fn labelled_rows(&self) -> Vec<usize> {
         let codes = self.label.as_ref().map_or(&[][..], |label| &label.codes);
-        (0..codes.len()).filter(|&row| codes[row] != Label::MISSING).collect()
+        (0..codes.len()).filter(|&row| codes[row].is_some()).collect()
     }
 
     fn check(&self) -> Result<()> {
@@ -99,8 +102,8 @@ impl Table {
                 refuse!("two columns are named {:?}; rename one", column.name);
             }
         }
-        if self.folds.as_ref().is_some_and(|folds| folds.len() != rows) {
-            refuse!("the folds do not match the table's {rows} rows");
+        if self.folds.iter().chain(&self.groups).any(|codes| codes.len() != rows) {
+            refuse!("the folds or groups do not match the table's {rows} rows");
         }
         self.label.as_ref().map_or(Ok(()), |label| label.check(rows))
     }

@@ -13,6 +13,9 @@ use super::{Column, Label, Table, Values};
 use crate::files::{self, FORMAT_VERSION};
 use crate::{Error, Result};
 
+/// How the file marks a row without a class.
+const NO_CLASS: u32 = u32::MAX;
+
 #[derive(Serialize, Deserialize)]
 struct Layout {
     format_version: u32,
@@ -22,6 +25,9 @@ struct Layout {
     features: Vec<(String, Option<Vec<String>>)>,
     label: Option<(String, Vec<String>)>,
     folds: bool,
+    /// Format 1 has none.
+    #[serde(default)]
+    groups: bool,
 }
 
 impl Table {
@@ -36,7 +42,7 @@ impl Table {
         if let Some(Label { classes, codes, .. }) = &self.label {
             let keys: Vec<u64> = classes.iter().map(|class| xxh3_64(class.as_bytes())).collect();
             for &code in codes {
-                hasher.update(&keys.get(code as usize).unwrap_or(&0).to_le_bytes());
+                hasher.update(&code.map_or(0, |code| keys[code as usize]).to_le_bytes());
             }
         }
         format!("{:032x}", hasher.digest128())
@@ -54,6 +60,7 @@ impl Table {
             features: self.features.iter().map(describe).collect(),
             label: self.label.as_ref().map(|label| (label.column.clone(), label.classes.clone())),
             folds: self.folds.is_some(),
+            groups: self.groups.is_some(),
         };
         files::write_whole(path, |out: &mut dyn Write| {
             let mut checksum = Xxh3::new();
@@ -69,7 +76,10 @@ impl Table {
                     Values::Text { codes, .. } => encode(codes, u32::to_le_bytes),
                 })?;
             }
-            for codes in self.label.iter().map(|label| &label.codes).chain(&self.folds) {
+            if let Some(label) = &self.label {
+                put(&encode(&label.codes, |code| code.unwrap_or(NO_CLASS).to_le_bytes()))?;
+            }
+            for codes in self.folds.iter().chain(&self.groups) {
                 put(&encode(codes, u32::to_le_bytes))?;
             }
             out.write_all(&checksum.digest().to_le_bytes())
@@ -111,11 +121,15 @@ impl Layout {
         }
         let mut codes = || decode(bytes, rows, u32::from_le_bytes);
         let label = match self.label {
-            Some((column, classes)) => Some(Label { column, classes, codes: codes()? }),
+            Some((column, classes)) => {
+                let codes = codes()?.into_iter().map(|code| (code != NO_CLASS).then_some(code));
+                Some(Label { column, classes, codes: codes.collect() })
+            }
             None => None,
         };
         let folds = if self.folds { Some(codes()?) } else { None };
-        bytes.is_empty().then_some(Table { name: self.name, features, label, folds })
+        let groups = if self.groups { Some(codes()?) } else { None };
+        bytes.is_empty().then_some(Table { name: self.name, features, label, folds, groups })
     }
 }
 

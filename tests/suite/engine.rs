@@ -35,7 +35,8 @@ fn passes_every_training_vector_at_every_level() {
         for level in simd_levels() {
             let engine =
                 Engine::new(&decode(&case["ccf"]), &params, scaled.width()).with_level(level);
-            let rows = Rows { classes: &label.codes, ..Rows::new(&scaled) };
+            let classes = label.complete().unwrap_or_default();
+            let rows = Rows { classes: &classes, ..Rows::new(&scaled) };
             let order = Order::file(scaled.rows());
             let trained = engine.train(rows, &[order], &Limits::default()).unwrap().remove(0);
             let predicted =

@@ -2,11 +2,13 @@
 
 use ccf_search::Halt;
 use ccf_search::art::{Params, Task};
+use ccf_search::discover::Discover;
+use ccf_search::evaluate::{Judge, Objective, Sample, stratified, tune};
 use ccf_search::experiment::{
-    Ccf, Discover, Experiment, Fixed, Judge, Method, Objective, Outcome, Protocol, Sample,
-    Settings, Trial, Unit, stratified, study_parameters, tune,
+    Experiment, Method, Outcome, Settings, Trial, Unit, study_parameters,
 };
 use ccf_search::expr::{Expr, Grammar};
+use ccf_search::function::{Ccf, Fixed, Protocol};
 use ccf_search::random::Seed;
 use ccf_search::search::{Gp, Ledger, Nmcs};
 use ccf_search::stats::sizes;
@@ -32,7 +34,7 @@ fn first_trial(settings: &Settings, table: &Table) -> Trial {
     let experiment = Experiment::new(settings.clone(), table.clone()).unwrap();
     let unit = Unit { repeat: 0, fold: Some(0) };
     match experiment.run(unit, None, &Halt::default(), &mut |_, _| {}).unwrap() {
-        Outcome::Trial(trial) => trial,
+        Outcome::Trial(trial) => *trial,
         Outcome::Finale(_) => panic!("a unit with a fold is a trial"),
     }
 }
@@ -55,7 +57,7 @@ fn held_out_rows_cannot_reach_a_trial() {
             let Values::Numbers(numbers) = &mut column.values else { panic!() };
             numbers[row] = 100.0 + row as f64;
         }
-        changed.label.as_mut().unwrap().codes[row] = row as u32 % 2;
+        changed.label.as_mut().unwrap().codes[row] = Some(row as u32 % 2);
     }
     for method in methods() {
         for task in [Task::Cluster, Task::Classify] {

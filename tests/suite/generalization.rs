@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use ccf_search::Halt;
 use ccf_search::art::Task;
-use ccf_search::experiment::Fixed;
+use ccf_search::function::Fixed;
 use ccf_search::margins::Comparison;
 use ccf_search::model::{Condition, FitOptions, Model};
 use ccf_search::random::{Rng, Seed};
@@ -163,7 +163,8 @@ fn printed_general_rules_contain_their_box_add_no_error_and_need_every_condition
                 let mut sides = scaled.row(row).iter().zip(lows).zip(complements);
                 sides.all(|((x, low), complement)| x >= low && 1.0 - x >= *complement)
             };
-            let is_rival = |row: usize| label.classes[label.codes[row] as usize] != rule.class;
+            let is_rival =
+                |row: usize| label.classes[label.codes[row].unwrap() as usize] != rule.class;
             let tests: Vec<_> =
                 rule.conditions.iter().flat_map(|c| as_printed(c, &table)).collect();
             let failed = |row: usize| tests.iter().filter(|meets| !meets[row]).count();

@@ -132,7 +132,7 @@ fn the_digest_follows_content_alone() {
     other.features[0].name = "length".into();
     assert_eq!(other.digest(), mixed().digest());
     assert_ne!(other.select(&[1, 0, 2, 3, 4, 5]).digest(), mixed().digest());
-    other.label.as_mut().unwrap().codes[1] = 0;
+    other.label.as_mut().unwrap().codes[1] = Some(0);
     assert_ne!(other.digest(), mixed().digest());
 }
 

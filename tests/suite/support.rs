@@ -87,3 +87,11 @@ impl Sandbox {
         assert!(out.is_empty() && err.contains(cause), "ccf-search {arguments}\n{out}{err}");
     }
 }
+
+/// A message as the command line words it.
+pub fn flagged(message: &ccf_search::Message) -> String {
+    message.worded(|ccf_search::Parameter { name, value }| {
+        let value = value.as_ref().map_or(String::new(), |value| format!(" {value}"));
+        format!("--{}{value}", name.replace('_', "-"))
+    })
+}

@@ -6,7 +6,8 @@ use maud::{Markup, html};
 
 use super::plane::{Component, principal_components};
 use crate::art::{Engine, Limits, Order, Stopped};
-use crate::experiment::{Function, Sample};
+use crate::evaluate::Sample;
+use crate::function::Function;
 use crate::random::Seed;
 use crate::report::chart::{Axis, Chart, Ink};
 use crate::report::page::{columns, figure, grouped, table};

@@ -4,9 +4,9 @@ use maud::{Markup, PreEscaped, html};
 
 use super::{fixed, map, tree};
 use crate::art::Params;
-use crate::experiment::{Found, Winner};
-use crate::report::formula::Formula;
-use crate::report::outline::Outline;
+use crate::export::formula::Formula;
+use crate::export::outline::Outline;
+use crate::function::{Found, Winner};
 use crate::report::page::{figure, grouped, rounded, table};
 use crate::run::Summary;
 

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 
 use super::{Entry, counted, fixed};
 use crate::art::Task;
-use crate::experiment::Protocol;
+use crate::function::Protocol;
 use crate::report::page;
 use crate::run::{Comparison, Verdict};
 

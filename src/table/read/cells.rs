@@ -30,6 +30,7 @@ pub fn read_cells(
         let (names, merged) = number_in_order(
             trimmed.map(|text| Some(if text.is_empty() { Values::GAP } else { text })),
         );
+        let merged: Vec<u32> = merged.into_iter().flatten().collect();
         let values = Values::Text { codes: pick(&merged, codes), names };
         return Ok(Column { name: name.into(), values });
     }

@@ -242,7 +242,7 @@ impl Gathered {
 
     pub fn into_label(self, column: &str) -> Label {
         let mut label = Label::from_names(column, self.texts());
-        label.codes = recode(self.codes, &label.codes);
+        label.codes = self.codes.iter().map(|&code| label.codes[code as usize]).collect();
         label
     }
 
@@ -253,6 +253,7 @@ impl Gathered {
         }
         let texts = self.texts().into_iter().map(|text| text.or_else(|| Some(Values::GAP.into())));
         let (names, ranks) = number_in_order(texts);
+        let ranks: Vec<u32> = ranks.into_iter().flatten().collect();
         Values::Text { codes: recode(self.codes, &ranks), names }
     }
 }

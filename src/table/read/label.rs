@@ -108,7 +108,7 @@ fn merge_numbers(label: Label, reading: &mut Reading) -> Label {
 /// `names` has a new name for each class. Classes that get the same one become one.
 fn renamed<'a>(label: &Label, names: impl Iterator<Item = &'a String>) -> Label {
     let mut merged = Label::from_names(&label.column, names.map(Some));
-    let recode = |&code: &u32| merged.codes.get(code as usize).copied().unwrap_or(Label::MISSING);
+    let recode = |&code: &Option<u32>| merged.codes[code? as usize];
     merged.codes = label.codes.iter().map(recode).collect();
     merged
 }
@@ -147,7 +147,7 @@ pub fn is_copy(values: &Values, label: &Label) -> bool {
     };
     let (mut value_of, mut compared) = (FxHashMap::default(), 0);
     for (row, &class) in label.codes.iter().enumerate() {
-        if let Some(value) = key(row).filter(|_| class != Label::MISSING) {
+        if let Some((value, class)) = key(row).zip(class) {
             if value.fract() != 0.0 || *value_of.entry(class).or_insert(value) != value {
                 return false;
             }
@@ -169,5 +169,5 @@ pub fn folds(gathered: Gathered, names: &[String], reading: &mut Reading) -> Res
     }
     let folds = gathered.into_label("");
     reading.note(format!("{} from {name}", counted(folds.classes.len(), "fold")));
-    Ok(folds.codes)
+    Ok(folds.codes.into_iter().flatten().collect())
 }

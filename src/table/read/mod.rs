@@ -29,7 +29,7 @@ pub use reading::{Reading, counted, list, quote};
 pub use rows::{Rows, spreadsheet_safe};
 
 use super::{Scaler, Table};
-use crate::{Error, Result};
+use crate::{Error, Result, message};
 
 /// Reads a built-in table, a file, or standard input (`-`), and works out what each column is.
 pub fn read(source: &str, options: &ReadOptions) -> Result<(Table, Reading)> {
@@ -64,7 +64,9 @@ pub fn read_for(
 
 fn in_source(source: &str, error: Error) -> Error {
     match error {
-        Error::Input(message) => Error::input(format!("{}: {message}", reading::shown(source))),
+        Error::Input(message) => {
+            Error::Input(message!((reading::shown(source).to_string()) ": " (message)))
+        }
         other => other,
     }
 }

@@ -32,7 +32,7 @@ fn damage(value: &mut Value, rng: &mut impl rand::Rng) {
 fn a_damaged_model_is_refused_or_still_works() {
     let iris = Table::builtin("iris").unwrap();
     let table = iris.select(&(0..150).step_by(10).collect::<Vec<_>>());
-    let ccf = Some(ccf_search::experiment::Ccf::Winner(Box::new(winner_with_space(&iris))));
+    let ccf = Some(ccf_search::function::Ccf::Winner(Box::new(winner_with_space(&iris))));
     let options = FitOptions { ccf, task: Some(Task::Classify), ..in_file_order(0.3) };
     let halt = Halt::default();
     let model = Model::fit(table.clone(), &options, &halt).unwrap().model;

@@ -3,7 +3,7 @@
 mod files;
 
 use ccf_search::art::{Coordinates, Params};
-use ccf_search::experiment::{Fixed, Found, Function, Origin, Protocol, Space, Winner};
+use ccf_search::function::{Fixed, Found, Function, Origin, Protocol, Space, Winner};
 use ccf_search::model::{FitOptions, Model, Presentation};
 use ccf_search::random::Seed;
 use ccf_search::stats::ari;

@@ -51,6 +51,7 @@ fn reads(contents: impl AsRef<[u8]>, arguments: &str) -> (Table, String) {
 #[track_caller]
 fn assert_refused<T>(outcome: Result<T>, mentions: &[&str]) {
     let Err(Error::Input(message)) = outcome else { panic!("not refused for {mentions:?}") };
+    let message = crate::support::flagged(&message);
     assert!(mentions.iter().all(|word| message.contains(word)), "{message}");
 }
 

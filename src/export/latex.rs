@@ -2,9 +2,9 @@
 
 use super::provenance;
 use crate::art::Params;
-use crate::experiment::Winner;
-use crate::report::formula::Formula;
-use crate::report::outline::Outline;
+use crate::export::formula::Formula;
+use crate::export::outline::Outline;
+use crate::function::Winner;
 
 pub fn document(winner: &Winner) -> String {
     let Outline { parts, whole } = Outline::of(&winner.simplified, &Formula::Latex);

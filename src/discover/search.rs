@@ -10,8 +10,9 @@ use super::race::{Entry, HEATS, Race, Runner};
 use super::vary::Breeder;
 use super::{Discover, Problem, finals};
 use crate::art::{Coordinates, Task};
-use crate::experiment::searching::Searched;
-use crate::experiment::{Found, Function, Observer, Space};
+use crate::function::{Found, Function, Space};
+use crate::search::Observer;
+use crate::search::Searched;
 use crate::{Error, Halt, Result};
 
 const GENERATION: usize = 60;
@@ -42,7 +43,7 @@ struct Search<'a, 'o> {
 
 impl Discover {
     /// Ends by `deadline`, if there is one, unless that leaves no time for one candidate.
-    pub(in crate::experiment) fn run(
+    pub(crate) fn run(
         &self,
         problem: &Problem,
         halt: &Halt,

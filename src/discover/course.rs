@@ -12,8 +12,8 @@ use super::design::Design;
 use super::split::{Placed, Split};
 use crate::Halt;
 use crate::art::{Category, Engine, Limits, Network, Order, Stopped, Task, Trained};
-use crate::experiment::fitness::WORST;
-use crate::experiment::stratified;
+use crate::evaluate::WORST;
+use crate::evaluate::stratified;
 use crate::random::Seed;
 use crate::stats::ari;
 

@@ -1,10 +1,9 @@
 //! A function in the notation of the papers, as LaTeX or as HTML.
 
 use super::outline::{Notation, Piece, fill};
-use super::page::rounded;
 use crate::art::Rules;
-use crate::experiment::Function;
 use crate::expr::{Expr, Node};
+use crate::function::Function;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Formula {
@@ -178,4 +177,16 @@ impl Notation for Formula {
     fn name(&self, number: usize) -> String {
         fill(self.pick("t_{#1}", "<i>t</i><sub>#1</sub>"), &[number.to_string()])
     }
+}
+
+/// Three significant digits, or all of a number's whole part.
+pub fn rounded(value: f64) -> String {
+    let digits: f64 = format!("{value:.2e}").parse().expect("a float reads back");
+    let text = match value.abs() {
+        0.0 => "0".into(),
+        1e-4..1e3 => digits.to_string(),
+        1e3..1e7 => format!("{value:.0}"),
+        _ => format!("{digits:e}"),
+    };
+    text.replace('-', "−")
 }

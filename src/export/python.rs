@@ -4,9 +4,9 @@ use rustc_hash::FxHashMap;
 
 use super::{provenance, quoted, template};
 use crate::art::{Coordinates, Params, Rules, Task};
-use crate::experiment::Winner;
+use crate::export::outline::{Notation, Outline, Piece, fill};
 use crate::expr::Node;
-use crate::report::outline::{Notation, Outline, Piece, fill};
+use crate::function::Winner;
 use crate::table::{Feature, Scaler};
 
 const CORE: &str = include_str!("core.py.in");

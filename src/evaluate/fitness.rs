@@ -43,7 +43,7 @@ impl<'a> Judge<'a> {
         self.sample
     }
 
-    pub(super) fn orders(&self) -> &[Order] {
+    pub(crate) fn orders(&self) -> &[Order] {
         &self.orders
     }
 
@@ -56,7 +56,7 @@ impl<'a> Judge<'a> {
         self.fitness_in(&self.orders, engine, categories, halt)
     }
 
-    pub(super) fn fitness_in(
+    pub(crate) fn fitness_in(
         &self,
         orders: &[Order],
         engine: &Engine,

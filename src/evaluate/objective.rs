@@ -4,11 +4,12 @@ use std::sync::{Mutex, OnceLock, RwLock};
 
 use rustc_hash::FxHashMap;
 
+use super::Judge;
 use super::fitness::WORST;
-use super::{Judge, Protocol};
 use crate::Halt;
 use crate::art::{Engine, Isolation, Limits, Order, Params, Precedents, Stopped, least_gap};
 use crate::expr::Expr;
+use crate::function::Protocol;
 use crate::random::Seed;
 use crate::stats::{ari, mean};
 

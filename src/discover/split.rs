@@ -10,7 +10,7 @@ use super::design::{Design, MARGIN};
 use super::invented::{lengthened, strangers};
 use super::metric::{BASIS_COUNT, Bases};
 use crate::art::Rows;
-use crate::experiment::Sample;
+use crate::evaluate::Sample;
 use crate::random::Seed;
 use crate::table::Matrix;
 

@@ -3,8 +3,8 @@
 use std::fmt::Write;
 
 use super::provenance;
-use crate::experiment::Winner;
 use crate::expr::Type;
+use crate::function::Winner;
 
 pub fn graph(winner: &Winner) -> String {
     let expression = &winner.simplified;

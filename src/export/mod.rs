@@ -1,13 +1,15 @@
 //! A winner as code for other programs, always in its simplified form.
 
 mod dot;
+pub(crate) mod formula;
 mod latex;
+pub(crate) mod outline;
 mod python;
 mod template;
 
 use std::fmt::Write;
 
-use crate::experiment::Winner;
+use crate::function::Winner;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {

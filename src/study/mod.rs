@@ -9,9 +9,10 @@ use std::path::{Path, PathBuf};
 pub use claims::{Claim, claims};
 pub use rows::{Row, rows};
 
-use super::{Folder, Plan, Session, shell_line};
-use crate::experiment::{Experiment, Method, Protocol, Settings, study_parameters};
+use crate::experiment::{Experiment, Method, Settings, study_parameters};
 use crate::expr::Grammar;
+use crate::function::Protocol;
+use crate::run::{Folder, Plan, Session, shell_line};
 use crate::search::{Gp, Nmcs};
 use crate::table::{self, LabelNeed, ReadOptions, Reading};
 use crate::{Error, Result, refuse};

@@ -8,7 +8,7 @@ use super::metric::Metric;
 use super::race::Runner;
 use super::{Discover, Problem};
 use crate::art::Rules;
-use crate::experiment::tuning::three_digits;
+use crate::evaluate::three_digits;
 use crate::expr::{Draft, Expr, Growth, Node, Type};
 use crate::random::Rng;
 use crate::search::variation;

@@ -2,7 +2,7 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use crate::experiment::Sample;
+use crate::evaluate::Sample;
 use crate::stats::mean;
 
 /// The most coordinates that are fitted. It keeps the work linear in the number of features.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::{BASELINE, DATASETS, GP, RANDOM, TUNED, paper};
-use crate::run::compare::Side;
+use crate::run::Side;
 use crate::run::{Comparison, Summary, Verdict};
 use crate::stats::Spread;
 

@@ -3,14 +3,14 @@
 use crate::Result;
 use crate::art::{Coordinates, Network, Rows, Task};
 use crate::stats::{accuracy, ari};
-use crate::table::{Matrix, Scaler, Table};
+use crate::table::{Label, Matrix, Scaler, Table};
 
 #[derive(Clone, Debug)]
 pub struct Sample {
     pub scaled: Matrix,
     /// `None` where the points are the scaled features.
     pub points: Option<Matrix>,
-    /// Empty for a table without labels.
+    /// Empty unless every row has one.
     pub classes: Vec<u32>,
 }
 
@@ -20,7 +20,7 @@ impl Sample {
         Ok(Self {
             points: coordinates.map(|coordinates| coordinates.apply(&scaled)),
             scaled,
-            classes: table.label.as_ref().map_or_else(Vec::new, |label| label.codes.clone()),
+            classes: table.label.as_ref().and_then(Label::complete).unwrap_or_default(),
         })
     }
 

@@ -15,16 +15,17 @@ mod vary;
 use serde::{Deserialize, Serialize};
 
 use self::metric::{Bases, Metric};
-use super::{Ccf, Fixed, Sample};
 use crate::art::{Coordinates, Params};
+use crate::evaluate::Sample;
 use crate::expr::{Expr, Grammar, Node, Type};
+use crate::function::{Ccf, Fixed};
 use crate::random::Seed;
 use crate::table::Scaler;
 use crate::{Result, refuse};
 
 const MAX_STARTS: usize = 100;
 /// In one heat.
-pub(super) const MOST_ORDERS: usize = 32;
+pub(crate) const MOST_ORDERS: usize = 32;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Discover {
@@ -44,7 +45,7 @@ impl Default for Discover {
 }
 
 /// What one search is given.
-pub(super) struct Problem<'a> {
+pub(crate) struct Problem<'a> {
     pub sample: &'a Sample,
     pub scaler: &'a Scaler,
     /// Those that suit the stock function.
@@ -58,7 +59,7 @@ pub(super) struct Problem<'a> {
 }
 
 impl Discover {
-    pub(super) fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         self.grammar.check(self.max_nodes)?;
         if self.batch_rows.is_some_and(|rows| rows < 3) {
             refuse!("--batch-rows must be at least 3: fewer rows cannot show a good clustering");
@@ -78,7 +79,7 @@ impl Discover {
 }
 
 /// The coordinates of a search that does not choose its own, if its grammar has points.
-pub(super) fn default_coordinates(grammar: &Grammar, sample: &Sample) -> Option<Coordinates> {
+pub(crate) fn default_coordinates(grammar: &Grammar, sample: &Sample) -> Option<Coordinates> {
     let has_distance = |node: &Node| node.arguments().contains(&Type::Point);
     grammar.symbols().iter().any(has_distance).then(|| {
         let rows: Vec<usize> = (0..sample.count()).collect();
@@ -86,6 +87,6 @@ pub(super) fn default_coordinates(grammar: &Grammar, sample: &Sample) -> Option<
     })
 }
 
-pub(super) fn has_points(expr: &Expr) -> bool {
+pub(crate) fn has_points(expr: &Expr) -> bool {
     design::has_type(expr.nodes(), Type::Point)
 }

@@ -7,8 +7,8 @@ use xxhash_rust::xxh3::Xxh3Default;
 use super::metric::Metric;
 use super::{Discover, Problem};
 use crate::art::Params;
-use crate::experiment::Fixed;
 use crate::expr::{Expr, Grammar, Node, Type};
+use crate::function::Fixed;
 
 /// Each takes a near centroid, or opens a category if none is near. With `n_j`, a large category
 /// outbids a small one, so that one opened by a stray row cannot go on to take half a class.

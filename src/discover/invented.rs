@@ -5,7 +5,7 @@ use std::iter::repeat_n;
 
 use rand::seq::IndexedRandom;
 
-use crate::experiment::Sample;
+use crate::evaluate::Sample;
 use crate::random::Rng;
 use crate::stats::sizes;
 use crate::table::snap;

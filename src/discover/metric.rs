@@ -8,7 +8,7 @@ use nalgebra::{DMatrix, DVector};
 
 use super::scatter::{Deviations, MOST_AXES, Scatter, Variance};
 use crate::art::Coordinates;
-use crate::experiment::Sample;
+use crate::evaluate::Sample;
 
 #[derive(Clone, Copy)]
 enum Basis {

@@ -6,51 +6,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::Protocol;
-use crate::art::{Coordinates, Params, Rules};
+use super::{Function, Protocol};
+use crate::art::Params;
 use crate::expr::{Expr, TreeNode};
 use crate::files::{self, FORMAT_VERSION};
-use crate::table::{Fingerprint, Scaler, Table};
+use crate::table::{Fingerprint, Table};
 use crate::{Error, Result, refuse};
-
-/// What a function has fitted to the columns of one table. It is used as stored.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Space {
-    pub scaler: Scaler,
-    /// Without them, the points are the scaled features.
-    pub coordinates: Option<Coordinates>,
-}
-
-impl Space {
-    pub fn check(&self) -> Result<()> {
-        self.scaler.check()?;
-        self.coordinates.as_ref().map_or(Ok(()), |axes| axes.check(self.scaler.width()))
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Function {
-    /// As the search found it.
-    pub expression: Expr,
-    #[serde(flatten)]
-    pub params: Params,
-    /// A function without one suits any table.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub space: Option<Space>,
-}
-
-impl Function {
-    /// The expression without its dead wood. Under these rules, its activations have the same bits.
-    pub fn simplified(&self) -> Expr {
-        self.expression.simplified(self.params.rules == Rules::Published)
-    }
-
-    /// Refuses a damaged stored function.
-    pub fn check(&self) -> Result<()> {
-        check_stored(&self.params)?;
-        self.space.as_ref().map_or(Ok(()), Space::check)
-    }
-}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Found {
@@ -72,11 +33,6 @@ pub struct Origin {
     pub seed: u64,
     /// One for each table that it was searched on, those of the winners it started from included.
     pub fingerprints: Vec<Fingerprint>,
-}
-
-/// Checks parameters from a file, where they are fields and not flags.
-pub(crate) fn check_stored(params: &Params) -> Result<()> {
-    params.check().map_err(|cause| Error::input(format!("its {cause}").replace("--", "")))
 }
 
 /// Tells a winner's file from a model's, which has the same function and a network.

@@ -7,10 +7,11 @@ use rand::RngExt;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::{Fixed, Judge, WORST};
+use super::{Judge, WORST};
 use crate::Halt;
 use crate::art::{Params, Task};
 use crate::expr::Expr;
+use crate::function::Fixed;
 use crate::random::Seed;
 
 /// The evenly spread points for one, two and three free parameters. The refinement takes as many.
@@ -98,7 +99,7 @@ fn useful(judge: &Judge, base: Params) -> usize {
 }
 
 /// ρ in [0, 0.99], α in [0.001, 100] on a log scale, and β in [0.05, 1], to three digits.
-pub(super) fn params_at([rho, alpha, beta]: Point, base: Params) -> Params {
+fn params_at([rho, alpha, beta]: Point, base: Params) -> Params {
     Params {
         rho: (990.0 * rho).round() / 1000.0,
         alpha: three_digits(libm::exp10(5.0 * alpha - 3.0)),
@@ -107,7 +108,7 @@ pub(super) fn params_at([rho, alpha, beta]: Point, base: Params) -> Params {
     }
 }
 
-pub(super) fn three_digits(value: f64) -> f64 {
+pub(crate) fn three_digits(value: f64) -> f64 {
     format!("{value:.2e}").parse().expect("a number was printed")
 }
 

@@ -1,0 +1,85 @@
+//! A function with its parameters and its space, and the winner that a search stores.
+
+mod fixed;
+mod protocol;
+mod winner;
+
+pub use fixed::Fixed;
+pub use protocol::Protocol;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+pub(crate) use winner::is_winner;
+pub use winner::{Found, Origin, Winner};
+
+use crate::art::{Coordinates, Params, Rules};
+use crate::expr::Expr;
+use crate::table::Scaler;
+use crate::{Error, Result};
+
+/// What a function has fitted to the columns of one table. It is used as stored.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Space {
+    pub scaler: Scaler,
+    /// Without them, the points are the scaled features.
+    pub coordinates: Option<Coordinates>,
+}
+
+impl Space {
+    pub fn check(&self) -> Result<()> {
+        self.scaler.check()?;
+        self.coordinates.as_ref().map_or(Ok(()), |axes| axes.check(self.scaler.width()))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Function {
+    /// As the search found it.
+    pub expression: Expr,
+    #[serde(flatten)]
+    pub params: Params,
+    /// A function without one suits any table.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub space: Option<Space>,
+}
+
+impl Function {
+    /// The expression without its dead wood. Under these rules, its activations have the same bits.
+    pub fn simplified(&self) -> Expr {
+        self.expression.simplified(self.params.rules == Rules::Published)
+    }
+
+    /// Refuses a damaged stored function.
+    pub fn check(&self) -> Result<()> {
+        check_stored(&self.params)?;
+        self.space.as_ref().map_or(Ok(()), Space::check)
+    }
+}
+
+/// A function that the user names: bare text, or a winner with what it brings.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Ccf {
+    Text(Expr),
+    Winner(Box<Winner>),
+}
+
+impl Ccf {
+    pub fn expression(&self) -> &Expr {
+        match self {
+            Self::Text(expression) => expression,
+            Self::Winner(winner) => &winner.function.expression,
+        }
+    }
+
+    pub fn winner(&self) -> Option<&Winner> {
+        match self {
+            Self::Text(_) => None,
+            Self::Winner(winner) => Some(winner),
+        }
+    }
+}
+
+/// Checks parameters from a file, where they are fields and not flags.
+pub(crate) fn check_stored(params: &Params) -> Result<()> {
+    params.check().map_err(|cause| Error::input(format!("its {cause}").replace("--", "")))
+}
