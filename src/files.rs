@@ -4,12 +4,12 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::{Error, Result, refuse};
 
-/// The `format_version` of runs, winners and models.
-pub const FORMAT_VERSION: u32 = 1;
+/// The `format_version` of the runs, winners and models that are written. All up to it are read.
+pub const FORMAT_VERSION: u32 = 2;
 
 /// Whether `path` leads to a device or a pipe, such as `/dev/null`, which must not be replaced.
 pub fn is_stream(path: &Path) -> bool {
@@ -68,19 +68,41 @@ pub fn read_json<T: DeserializeOwned>(path: &Path, what: &str) -> Result<T> {
         .map_err(|e| Error::input(format!("{}: {e}", path.display())))
 }
 
-/// Parses a JSON object, unless its `format_version` is another program's.
+/// Parses a JSON object whose `format_version` this program knows.
 pub fn parse_json<T: DeserializeOwned>(json: &[u8], what: &str) -> Result<T> {
+    if format_version(json, what)?.is_none() {
+        refuse!("not a ccf-search {what}, or a damaged one: it has no format_version");
+    }
+    serde_json::from_slice(json).map_err(|cause| damaged(what, &cause))
+}
+
+/// The same for a file that may be written by hand, with no `format_version`.
+pub(crate) fn parse_hand_written<T: DeserializeOwned>(json: &[u8], what: &str) -> Result<T> {
+    format_version(json, what)?;
+    serde_json::from_slice(json).map_err(|cause| damaged(what, &cause))
+}
+
+/// For `deserialize_with` on a `format_version`: once read, a value is of today's format.
+pub(crate) fn upgraded<'de, D: Deserializer<'de>>(stored: D) -> Result<u32, D::Error> {
+    u32::deserialize(stored).map(|_| FORMAT_VERSION)
+}
+
+fn format_version(json: &[u8], what: &str) -> Result<Option<u32>> {
     #[derive(Deserialize)]
     struct Versioned {
         format_version: Option<u32>,
     }
-    let damaged = |e| Error::input(format!("not a ccf-search {what}, or a damaged one: {e}"));
-    let Versioned { format_version } = serde_json::from_slice(json).map_err(damaged)?;
-    if let Some(format_version) = format_version.filter(|&found| found != FORMAT_VERSION) {
+    let Versioned { format_version } =
+        serde_json::from_slice(json).map_err(|cause| damaged(what, &cause))?;
+    if let Some(found) = format_version.filter(|found| !(1..=FORMAT_VERSION).contains(found)) {
         refuse!(
-            "this {what} has format version {format_version}, and this program reads version \
+            "this {what} has format version {found}, and this program reads versions 1 to \
              {FORMAT_VERSION}; upgrade ccf-search"
         );
     }
-    serde_json::from_slice(json).map_err(damaged)
+    Ok(format_version)
+}
+
+fn damaged(what: &str, cause: &serde_json::Error) -> Error {
+    Error::input(format!("not a ccf-search {what}, or a damaged one: {cause}"))
 }

@@ -47,6 +47,7 @@ fn is_model(fields: &Map<String, Value>) -> bool {
 /// The contents of `winner.json`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Winner {
+    #[serde(deserialize_with = "files::upgraded")]
     pub format_version: u32,
     #[serde(flatten)]
     pub function: Function,
@@ -75,7 +76,7 @@ impl Winner {
     /// What follows from the expression is derived again, so an edit of its text is enough.
     /// Only the expression, ρ, α, β and the rules are required.
     pub fn from_json(json: &[u8]) -> Result<Self> {
-        let mut fields: Map<String, Value> = files::parse_json(json, "winner")?;
+        let mut fields: Map<String, Value> = files::parse_hand_written(json, "winner")?;
         if is_model(&fields) {
             refuse!(
                 "this is a model, not a winner; give it to --model, or give the expression that \

@@ -45,6 +45,7 @@ const TRAIN_IT: &str = "give it to `ccf-search fit --dataset TABLE --out model.j
 /// The contents of a model file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Model {
+    #[serde(deserialize_with = "files::upgraded")]
     pub format_version: u32,
     /// The choice function.
     pub expression: Expr,

@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Summary, sealed, shell_line};
+use super::{Summary, checksum, shell_line};
 use crate::experiment::{Experiment, Settings, Unit};
 use crate::function::Winner;
 use crate::table::Table;
@@ -136,7 +136,7 @@ impl Folder {
 
     pub fn plan(&self) -> Result<Plan> {
         self.check_holds_run()?;
-        sealed::read(&self.file(SETTINGS), SETTINGS, "run")
+        checksum::read(&self.file(SETTINGS), SETTINGS, "run")
     }
 
     /// The run's own copy of its table.

@@ -2,11 +2,11 @@
 
 mod catalogue;
 mod ccf;
+mod checksum;
 mod compare;
 mod folder;
 mod progress;
 mod schedule;
-mod sealed;
 mod session;
 pub mod slurm;
 mod summary;

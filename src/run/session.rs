@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::folder::{SETTINGS, SUMMARY, TABLE, TRACES, UNITS, WINNER, unit_name};
 use super::schedule::{Job, in_working_order, schedule};
-use super::{Folder, Plan, Summary, Watch, sealed, trace};
+use super::{Folder, Plan, Summary, Watch, checksum, trace};
 use crate::experiment::{Experiment, Outcome, Unit};
 use crate::{Error, Result, files};
 
@@ -35,7 +35,7 @@ pub fn work(tasks: &[(&Session, Vec<usize>)], watch: &Watch) -> Result<()> {
             }),
             None => job.run(allowed, watch, &mut |_, _| {}),
         }?;
-        sealed::write(&folder.unit_file(job.unit), &job.owner.place_of(job.unit), &outcome)
+        checksum::write(&folder.unit_file(job.unit), &job.owner.place_of(job.unit), &outcome)
     })
 }
 
@@ -49,7 +49,7 @@ impl Session {
         experiment.table().save(&folder.file(TABLE))?;
         plan.traced_folder = plan.trace.as_ref().and_then(|_| folder.real_name());
         // Written last: a folder with settings can be resumed.
-        sealed::write(&folder.file(SETTINGS), SETTINGS, &plan)?;
+        checksum::write(&folder.file(SETTINGS), SETTINGS, &plan)?;
         Ok(Self { folder, plan, experiment, _lock })
     }
 
@@ -136,9 +136,13 @@ impl Session {
     }
 
     fn outcome(&self, unit: Unit) -> Result<Outcome> {
-        sealed::read(&self.folder.unit_file(unit), &self.place_of(unit), "trial").map_err(|cause| {
-            Error::input(format!("{cause}; delete that file, and resuming does its search again"))
-        })
+        checksum::read(&self.folder.unit_file(unit), &self.place_of(unit), "trial").map_err(
+            |cause| {
+                Error::input(format!(
+                    "{cause}; delete that file, and resuming does its search again"
+                ))
+            },
+        )
     }
 
     fn place_of(&self, unit: Unit) -> String {

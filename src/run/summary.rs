@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::checksum;
 use super::folder::SUMMARY;
-use super::sealed;
 use crate::art::Task;
 use crate::experiment::{Baselines, Experiment, Finale, Outcome, Settings, Trial};
 use crate::files::FORMAT_VERSION;
@@ -125,7 +125,7 @@ impl Summary {
 
 fn checksum(mut fields: Map<String, Value>) -> String {
     fields.retain(|name, _| !["run", "command", "checksum"].contains(&name.as_str()));
-    sealed::checksum(SUMMARY, &fields)
+    checksum::of(SUMMARY, &fields)
 }
 
 fn spreads(trials: &[Trial]) -> Option<(Spread, Baselines<Spread>)> {

@@ -26,7 +26,6 @@ pub struct Fingerprint {
     #[schemars(with = "String")]
     rows: Sample,
     /// A hash of each whole column, to know the first table when some of its columns are gone.
-    #[serde(default)]
     #[schemars(with = "String")]
     whole_columns: Sample,
 }

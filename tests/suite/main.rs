@@ -14,6 +14,7 @@ mod models;
 mod naive;
 mod notation;
 mod reading;
+mod released;
 mod report;
 mod runs;
 mod scaling;
