@@ -129,12 +129,12 @@ impl Model {
     /// Each category's position in `classes`.
     #[getter]
     fn category_classes<'py>(&self, py: Python<'py>) -> Labels<'py> {
-        PyArray1::from_iter(py, self.0.categories.iter().map(|category| category.class.into()))
+        PyArray1::from_iter(py, self.0.categories.iter().map(|c| c.class.unwrap_or(0).into()))
     }
 
     #[getter]
     fn weights<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray2<f64>>> {
-        let weights: Vec<_> = self.0.categories.iter().map(|c| c.weights.clone()).collect();
+        let weights: Vec<_> = self.0.prototypes.iter().map(|c| c.weights.clone()).collect();
         Ok(PyArray2::from_vec2(py, &weights)?)
     }
 }

@@ -4,8 +4,8 @@ use std::time::Instant;
 
 use super::quality::{labelled_ari, telling_classes};
 use super::trainer::Trainer;
-use super::{Adjusted, FitOptions, Model, Presentation, RhoChoice, renumber};
-use crate::art::{Params, Task, Trained};
+use super::{Adjusted, Assignment, Category, FitOptions, Model, Presentation, RhoChoice, renumber};
+use crate::art::{Network, Params, Task, Trained};
 use crate::evaluate::Sample;
 use crate::experiment::Settings;
 use crate::expr::Expr;
@@ -113,7 +113,9 @@ impl Model {
             classes: Vec::new(),
             trained_on,
             searched_on: winner.map_or_else(Vec::new, |w| w.origin.fingerprints.clone()),
-            rows: Vec::new(),
+            assignment: Assignment::Choice,
+            prototypes: Vec::new(),
+            prototype_categories: Vec::new(),
             categories: Vec::new(),
         };
         let is_set = options.fixed.rho.is_some() || winner.is_some() || untrained.is_classifier();
@@ -157,13 +159,9 @@ impl Model {
         let Trained { network, mut labels, epochs } = trainer.best(self.params.rho, chooses_rho)?;
         let train_seconds = clock.elapsed().as_secs_f64();
 
-        let ari = labelled_ari(&labels, &known);
         let training_errors = self.is_classifier().then(|| trainer.errors(&network)).transpose()?;
-        self.categories = network.categories().collect();
-        self.rows.resize(network.len(), 0);
-        for &label in &labels {
-            self.rows[label as usize] = self.rows[label as usize].saturating_add(1);
-        }
+        self.adopt(&network, None, &mut labels);
+        let ari = labelled_ari(&labels, &known);
         let trained_rows = labels.len();
         if let Some((table, is_skipped)) = skipped {
             let mut sources = [labels, self.predict(&table, halt)?.labels].map(Vec::into_iter);
@@ -181,6 +179,31 @@ impl Model {
             training_errors,
             adjusted,
         })
+    }
+
+    /// Takes a trained network, with each prototype's category if they were merged. `labels` come
+    /// as each row's prototype, and leave as its category.
+    fn adopt(&mut self, network: &Network, merged: Option<Vec<u32>>, labels: &mut [u32]) {
+        self.prototypes = network.categories().collect();
+        if let Some(categories) = merged {
+            (self.assignment, self.prototype_categories) =
+                (Assignment::NearestPrototype, categories);
+        } else {
+            let next = self.categories.last().map_or(0, |last| last.number + 1);
+            let added = network.len() - self.prototype_categories.len();
+            self.prototype_categories.extend((next..).take(added));
+        }
+        for (&number, prototype) in self.prototype_categories.iter().zip(&self.prototypes) {
+            if let Err(position) = self.categories.binary_search_by_key(&number, |c| c.number) {
+                let class = self.is_classifier().then_some(prototype.class);
+                self.categories.insert(position, Category { number, class, ..Category::default() });
+            }
+        }
+        for label in labels {
+            *label = self.prototype_categories[*label as usize];
+            let position = self.position(*label).expect("it was listed above");
+            self.categories[position].rows = self.categories[position].rows.saturating_add(1);
+        }
     }
 
     /// Each row's class, in the model's own numbers if it is a classifier.

@@ -73,7 +73,7 @@ struct Widener<'m, 't> {
 
 impl<'m> Widener<'m, '_> {
     fn widen(&self, category: usize) -> GeneralRule<'m> {
-        let class = self.model.categories[category].class;
+        let class = self.model.prototypes[category].class;
         let all_faces: Vec<Face> = (0..self.features.len())
             .flat_map(|feature| {
                 let (low, high) = self.model.sides(category, feature);

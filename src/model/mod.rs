@@ -12,6 +12,8 @@
 //! # Ok::<(), ccf_search::Error>(())
 //! ```
 
+mod category;
+mod file;
 mod fit;
 mod general;
 mod options;
@@ -22,30 +24,25 @@ mod rules;
 mod trainer;
 mod vigilance;
 
-use std::path::Path;
-
+pub use category::{Assignment, Category};
 pub use fit::Fitted;
 pub use general::GeneralRule;
 pub use options::{FitOptions, Presentation};
 pub use predict::{Adjusted, Predicted};
 pub use rules::{Condition, Rule};
-use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use vigilance::RhoChoice;
 
-use crate::art::{Category, Coordinates, Engine, Network, Params, Task};
+use crate::Result;
+use crate::art::{self, Coordinates, Engine, Network, Params, Task};
 use crate::expr::Expr;
-use crate::function::{check_stored, is_winner};
 use crate::table::{Fingerprint, Label, Scaler, match_names};
-use crate::{Error, Result, files, refuse};
-
-const TRAIN_IT: &str = "give it to `ccf-search fit --dataset TABLE --out model.json` as --ccf";
 
 /// The contents of a model file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Model {
-    #[serde(deserialize_with = "files::upgraded")]
+    #[serde(deserialize_with = "crate::files::upgraded")]
     pub format_version: u32,
     /// The choice function.
     pub expression: Expr,
@@ -62,79 +59,51 @@ pub struct Model {
     pub trained_on: Fingerprint,
     /// Of each table that the function was searched on.
     pub searched_on: Vec<Fingerprint>,
-    /// For each category, the rows that it won in the last epoch of each training.
-    pub rows: Vec<u64>,
+    /// How a row's category is found.
+    pub assignment: Assignment,
+    /// The nodes of the network.
+    pub prototypes: Vec<art::Category>,
+    /// The number of each prototype's category.
+    pub prototype_categories: Vec<u32>,
+    /// In the order of their numbers.
     pub categories: Vec<Category>,
 }
 
 impl Model {
-    pub fn read(path: &Path) -> Result<Self> {
-        if path.is_dir() {
-            refuse!("{} is a folder, not a model; if it is a run, {TRAIN_IT}", path.display());
-        }
-        Self::from_json(&files::read_text(path, "model")?)
-            .map_err(|cause| Error::input(format!("{}: {cause}", path.display())))
-    }
-
-    /// Replaces `path` whole, or leaves it as it was.
-    pub fn write(&self, path: &Path) -> Result<()> {
-        files::write_whole(path, |out| writeln!(out, "{}", self.to_json()))
-    }
-
-    /// Refuses a damaged model.
-    pub fn from_json(json: &[u8]) -> Result<Self> {
-        let model: Self = files::parse_json(json, "model").map_err(|cause| {
-            match serde_json::from_slice(json).is_ok_and(|fields| is_winner(&fields)) {
-                true => Error::input(format!("this is a winner, not a model; {TRAIN_IT}")),
-                false => cause,
-            }
-        })?;
-        model.check().map_err(|cause| {
-            Error::input(format!("the model is damaged ({cause}); fit it again"))
-        })?;
-        Ok(model)
-    }
-
-    pub fn to_json(&self) -> String {
-        serde_json::to_string(self).expect("a model has only text keys")
-    }
-
+    /// Whether it is a Fuzzy ARTMAP.
     pub fn is_classifier(&self) -> bool {
         self.params.task == Task::Classify
     }
 
-    /// The class that a category answers with; `None` in a clusterer.
+    /// The category with this number.
+    pub fn category(&self, number: u32) -> Option<&Category> {
+        self.position(number).map(|position| &self.categories[position])
+    }
+
+    /// The class that a category answers with, if it has one.
     pub fn class_of(&self, category: u32) -> Option<&str> {
-        self.classes.get(self.categories[category as usize].class as usize).map(String::as_str)
+        Some(&self.classes[self.category(category)?.class? as usize])
     }
 
-    fn check(&self) -> Result<()> {
-        check_stored(&self.params)?;
-        self.scaler.check()?;
-        if let Some(coordinates) = &self.coordinates {
-            coordinates.check(self.scaler.width())?;
+    fn position(&self, number: u32) -> Option<usize> {
+        match self.categories.get(number as usize) {
+            Some(category) if category.number == number => Some(number as usize),
+            _ => self.categories.binary_search_by_key(&number, |category| category.number).ok(),
         }
-        if self.categories.is_empty() || self.rows.len() != self.categories.len() {
-            refuse!("it needs at least one category, and a row count for each");
-        }
-        if self.is_classifier() == self.classes.is_empty() {
-            refuse!("a classifier lists its classes, and a clusterer has none");
-        }
-        if self.classes.iter().collect::<FxHashSet<_>>().len() < self.classes.len() {
-            refuse!("a class is listed twice");
-        }
-        let classes = self.classes.len().max(1);
-        if let Some(number) = self.categories.iter().position(|c| c.class as usize >= classes) {
-            refuse!("category {number} has a class that is not listed");
-        }
-        self.restore().map(drop)
     }
 
+    /// The network, and the engine that finds a row's prototype in it.
     fn restore(&self) -> Result<(Engine, Network)> {
         let features = self.scaler.width();
-        let engine = Engine::new(&self.expression, &self.params, features);
+        let engine = match self.assignment {
+            Assignment::Choice => Engine::new(&self.expression, &self.params, features),
+            Assignment::NearestPrototype => {
+                let nearest = "0 - sqdist(x, c_j)".parse().expect("well typed");
+                Engine::new(&nearest, &Params::default(), features)
+            }
+        };
         let dimensions = self.coordinates.as_ref().map_or(features, |c| c.axes.len());
-        let network = engine.restore(&self.categories, dimensions)?;
+        let network = engine.restore(&self.prototypes, dimensions)?;
         Ok((engine, network))
     }
 }

@@ -31,7 +31,7 @@ impl Model {
         let (mut labels, mut novel) = (Vec::with_capacity(rows), Vec::with_capacity(rows));
         let mut adjusted = Adjusted { clipped: 0, filled: 0, unseen: 0 };
         for (prediction, counts) in parts {
-            labels.extend(prediction.labels);
+            labels.extend(prediction.labels.iter().map(|&p| self.prototype_categories[p as usize]));
             novel.extend(prediction.novel);
             adjusted.clipped += counts.clipped;
             adjusted.filled += counts.filled;

@@ -43,7 +43,8 @@ impl Model {
         let (engine, network) = self.restore()?;
         let clock = Instant::now();
         let points_of = |_: &_, part: &_| self.coordinates.as_ref().map(|axes| axes.apply(part));
-        let Prediction { labels, novel } = answer(&engine, &network, &scaled, points_of, halt)?;
+        let Prediction { mut labels, novel } = answer(&engine, &network, &scaled, points_of, halt)?;
+        labels.iter_mut().for_each(|label| *label = self.prototype_categories[*label as usize]);
         Ok(Predicted { labels, novel, adjusted, predict_seconds: clock.elapsed().as_secs_f64() })
     }
 
@@ -64,8 +65,8 @@ impl Model {
             );
         }
         let labels = self.predict(&table, halt)?.labels;
-        let guesses = labels.iter().map(|&label| self.categories[label as usize].class);
-        let errors = guesses.zip(&classes).filter(|(guess, class)| guess != *class).count();
+        let guesses = labels.iter().map(|&label| self.category(label).and_then(|c| c.class));
+        let errors = guesses.zip(&classes).filter(|(guess, class)| *guess != Some(**class)).count();
         let commonest = sizes(&classes).into_iter().max().map(u64::from);
         bound_test(errors as u64, classes.len() as u64, delta, commonest)
     }

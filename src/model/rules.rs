@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::Model;
+use super::{Category, Model};
 use crate::table::Feature;
 
 /// The distance between two scaled values.
@@ -76,15 +76,24 @@ impl Model {
                     }
                 }
             }
-            let class = self.class_of(category as u32);
-            Rule { category, class, rows: self.rows[category], conditions }
+            let Category { number, rows, .. } = self.categories[category];
+            Rule { category: number as usize, class: self.class_of(number), rows, conditions }
         })
     }
 
-    /// The low and high end of a category's box in one scaled feature.
+    /// The low and high end, in one scaled feature, of the box round the prototypes of the
+    /// category at this position.
     pub(super) fn sides(&self, category: usize, feature: usize) -> (f64, f64) {
-        let weights = &self.categories[category].weights;
-        (weights[feature], 1.0 - weights[weights.len() / 2 + feature])
+        let ends = |prototype: usize| {
+            let weights = &self.prototypes[prototype].weights;
+            (weights[feature], 1.0 - weights[weights.len() / 2 + feature])
+        };
+        if self.assignment == super::Assignment::Choice {
+            return ends(category);
+        }
+        let number = self.categories[category].number;
+        let own = (0..self.prototypes.len()).filter(|&p| self.prototype_categories[p] == number);
+        own.map(ends).fold((1.0, 0.0), |(low, high), (a, b)| (a.min(low), b.max(high)))
     }
 }
 

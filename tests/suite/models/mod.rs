@@ -121,7 +121,7 @@ fn clusters_are_found_without_labels_in_small_and_large_tables() {
         let options = FitOptions { categories: Some(40), ..FitOptions::default() };
         let model = Model::fit(table, &options, &Halt::default()).unwrap().model;
         assert!(model.categories.len().abs_diff(40) <= 4, "{}", model.categories.len());
-        assert_eq!(model.rows.iter().sum::<u64>(), rows as u64);
+        assert_eq!(model.categories.iter().map(|c| c.rows).sum::<u64>(), rows as u64);
     }
 }
 
@@ -180,8 +180,9 @@ fn further_training_keeps_scaling_and_numbers_and_takes_new_classes() {
     assert_eq!((&further["labels"], &further["clipped"]), (&json!([2, 1]), &json!(1)));
     assert_eq!(sandbox.read("old.json"), saved);
     let [old, new] = ["old.json", "new.json"].map(|name| Model::read(&sandbox.path(name)).unwrap());
-    assert_eq!((&new.scaler, &new.categories[0]), (&old.scaler, &old.categories[0]));
-    assert_eq!((new.classes.join("|"), new.rows), ("a|b|A new one".into(), vec![3, 3, 1]));
+    assert_eq!((&new.scaler, &new.prototypes[0]), (&old.scaler, &old.prototypes[0]));
+    let rows: Vec<u64> = new.categories.iter().map(|category| category.rows).collect();
+    assert_eq!((new.classes.join("|"), rows), ("a|b|A new one".into(), vec![3, 3, 1]));
 }
 
 #[test]
@@ -195,7 +196,7 @@ fn batches_with_bounds_equal_one_pass_and_no_column_is_dropped() {
     };
     let first = learn(None, 0..1, Some(&bounds[..])).unwrap();
     let streamed = learn(Some(&first), 1..90, None).unwrap();
-    assert_eq!(streamed.categories, learn(None, 0..90, Some(&bounds)).unwrap().categories);
+    assert_eq!(streamed.prototypes, learn(None, 0..90, Some(&bounds)).unwrap().prototypes);
     assert!(learn(None, 0..1, None).unwrap_err().to_string().contains("constant in the first"));
     assert!(learn(None, 0..9, Some(&bounds[1..])).is_err());
 }
