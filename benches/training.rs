@@ -6,8 +6,7 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use ccf_search::art::{Engine, Limits, Order, Params};
-use ccf_search::evaluate::Sample;
-use ccf_search::experiment::Settings;
+use ccf_search::evaluate::{DEFAULT_ORDERS, Sample};
 use ccf_search::expr::Expr;
 use ccf_search::random::Seed;
 use ccf_search::stats::ari;
@@ -25,7 +24,7 @@ fn main() {
     let params = Params { rho, alpha, beta, ..Params::default() };
     let table = Table::builtin(table).expect("a built-in table");
     let sample = Sample::new(&table, &Scaler::fit(&table).unwrap(), None).unwrap();
-    let orders: Vec<Order> = (0..SETS * Settings::DEFAULT_ORDERS)
+    let orders: Vec<Order> = (0..SETS * DEFAULT_ORDERS)
         .map(|number| Order::shuffled(sample.count(), Seed(0).at(number)).shared())
         .collect();
     for function in functions {
@@ -41,7 +40,7 @@ fn measure(expr: &Expr, params: &Params, sample: &Sample, orders: &[Order]) -> s
     while started.elapsed() < Duration::from_millis(100) {
         let clock = Instant::now();
         (categories, epochs) = (0, 0);
-        for set in orders.chunks(Settings::DEFAULT_ORDERS) {
+        for set in orders.chunks(DEFAULT_ORDERS) {
             let engine = Engine::new(expr, params, sample.features());
             let Ok(networks) = engine.train(sample.rows(), set, &limits) else {
                 return serde_json::Value::Null;

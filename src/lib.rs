@@ -18,7 +18,7 @@
 //! let summary = run_in_memory(&Experiment::new(settings, iris.clone())?, &Watch::default())?;
 //! println!("held-out ARI {:.2}", summary.score.unwrap().mean);
 //!
-//! let ccf = Some(Ccf::Winner(Box::new(summary.finale.winner)));
+//! let ccf = Some(Ccf::Winner(Box::new(summary.final_search.winner)));
 //! let fitted = Model::fit(iris, &FitOptions { ccf, ..FitOptions::default() }, &Halt::default())?;
 //! assert_eq!(fitted.labels.len(), 150);
 //! # Ok::<(), ccf_search::Error>(())

@@ -63,7 +63,7 @@ pub fn search<'py>(
         session.finish()
     })?;
     let json = serde_json::to_string(&summary).expect("a summary has only text keys");
-    Ok((Winner(summary.finale.winner), json))
+    Ok((Winner(summary.final_search.winner), json))
 }
 
 fn settings(params: &Params<'_>) -> PyResult<Settings> {

@@ -5,7 +5,7 @@ use std::path::Path;
 use ccf_search::Result;
 use ccf_search::art::Params;
 use ccf_search::evaluate::WORST;
-use ccf_search::experiment::{Finale, Method};
+use ccf_search::experiment::{FinalSearch, Method};
 use ccf_search::run::{Folder, RUNS, Summary};
 use ccf_search::stats::Spread;
 
@@ -16,7 +16,7 @@ pub fn show(summary: &Summary, context: &Context) -> Result<()> {
     if made < budget {
         print::note(format_args!("The searches ended after {made} of {budget} evaluations."));
     }
-    let (used, labelled) = (summary.finale.training_rows, summary.labelled_rows);
+    let (used, labelled) = (summary.final_search.training_rows, summary.labelled_rows);
     if used < labelled {
         print::note(format_args!(
             "To end on time, the winner was searched for on {used} of {labelled} rows; a longer \
@@ -43,7 +43,7 @@ pub fn spread(Spread { mean, sd }: Spread) -> String {
 }
 
 fn show_front(summary: &Summary) -> Result<()> {
-    let rows = summary.finale.front.iter().map(|found| {
+    let rows = summary.final_search.front.iter().map(|found| {
         let size = found.function.expression.size().to_string();
         [size, format!("{:.3}", found.train), found.function.simplified().to_string()]
     });
@@ -52,7 +52,7 @@ fn show_front(summary: &Summary) -> Result<()> {
 }
 
 fn show_winner(summary: &Summary) -> Result<()> {
-    let winner = &summary.finale.winner;
+    let winner = &summary.final_search.winner;
     let (formula, found) = (winner.function.simplified(), winner.nodes);
     let size = match formula.size() {
         size if size < found => format!("size {size}, simplified from {found}"),
@@ -67,7 +67,7 @@ fn show_winner(summary: &Summary) -> Result<()> {
 }
 
 fn show_figures(summary: &Summary) -> Result<()> {
-    let finale = &summary.finale;
+    let final_search = &summary.final_search;
     if let Some((score, baselines)) = summary.score.zip(summary.baselines) {
         let trials = summary.trials.len();
         print::line(format_args!("Mean {} ± sd, over {trials} trials:", summary.measure()))?;
@@ -79,11 +79,11 @@ fn show_figures(summary: &Summary) -> Result<()> {
         let row = |(name, score): (&str, Option<_>)| Some([format!("  {name}"), spread(score?)]);
         print::table(&[], rows.into_iter().filter_map(row))?;
     }
-    let fitness = match finale.winner.train {
+    let fitness = match final_search.winner.train {
         WORST => "at times more than there are rows".into(),
         train => format!("and a {} of {train:.3}", summary.settings.fitness_name()),
     };
-    let Finale { categories, classes, training_rows, .. } = finale;
+    let FinalSearch { categories, classes, training_rows, .. } = final_search;
     print::line(format_args!(
         "On {training_rows} rows: {categories:.1} categories for {classes} classes, {fitness}."
     ))

@@ -3,6 +3,7 @@
 use std::path::{self, Path, PathBuf};
 
 use ccf_search::art::Params;
+use ccf_search::evaluate::DEFAULT_ORDERS;
 use ccf_search::experiment::{Experiment, Method, Settings};
 use ccf_search::expr::Grammar;
 use ccf_search::function::Protocol;
@@ -77,7 +78,7 @@ pub struct RunFlags {
     repeats: usize,
     /// How many presentation orders a fitness is the mean of
     #[arg(long, value_name = "N", help_heading = "Experiment")]
-    #[arg(default_value_t = Settings::DEFAULT_ORDERS)]
+    #[arg(default_value_t = DEFAULT_ORDERS)]
     orders: usize,
     /// Decides the folds and every other random choice
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Experiment")]

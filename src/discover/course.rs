@@ -11,11 +11,9 @@ use super::Problem;
 use super::design::Design;
 use super::split::{Placed, Split};
 use crate::Halt;
-use crate::art::{Category, Engine, Limits, Network, Order, Stopped, Task, Trained};
-use crate::evaluate::WORST;
-use crate::evaluate::stratified;
+use crate::art::{Category, Engine, Network, Order, Stopped, Task};
+use crate::evaluate::{CategoryCap, Criterion, Graded, Training, WORST, stratified};
 use crate::random::Seed;
-use crate::stats::ari;
 
 const FOLDS: usize = 5;
 /// Past this many cells, one round of folds is enough, and a second is costly.
@@ -79,22 +77,28 @@ impl<'a> Course<'a> {
         let features = taught.sample.features();
         let engine = Engine::new(&design.expr, &design.params, features).labels_only();
         let rows = orders[0].rows().len();
-        let limits = Limits { categories: self.most_categories(rows), halt: halt.clone() };
+        let cap = self.cap().of(rows, self.classes);
+        let validation_rows = [asked.rows()];
+        // What will be used is graded: the labels of a batch, or the predictions.
+        let criterion = match self.grades_batches() {
+            true => Criterion::TrainingLabels,
+            false => Criterion::Predictions(&validation_rows),
+        };
         let width = design.width(features, taught.rows().points.width());
         let epoch = |categories: usize| rows * (40 + categories.div_ceil(8) * (10 + width));
-        let networks = match engine.train(taught.rows(), orders, &limits) {
+        let networks = match Training::new(taught.rows(), orders, criterion).run(&engine, cap, halt)
+        {
             Ok(networks) => networks,
             Err(Stopped::Halted) => return None,
             Err(Stopped::TooManyCategories) => {
-                let work = orders.len() * epoch(limits.categories) / 2;
+                let work = orders.len() * epoch(cap) / 2;
                 return Some(Heat { fitness: WORST, behaviour: 0, work });
             }
         };
         let (mut total, mut work, mut behaviour) = (0.0, 0, FxHasher::default());
-        for (number, (trained, order)) in networks.iter().zip(orders).enumerate() {
+        for (number, Graded { trained, grade }) in networks.iter().enumerate() {
             work += trained.epochs * epoch(trained.network.len());
             trained.labels.hash(&mut behaviour);
-            let grade = self.grade(&engine, trained, order, &taught, &asked, halt)?;
             total += grade;
             if design.params.task == Task::Cluster {
                 let network = &trained.network;
@@ -135,10 +139,10 @@ impl<'a> Course<'a> {
         let rows = self.problem.batch_rows.map_or(all, |batch| batch.min(all));
         let count = match self.problem.params.task {
             Task::Cluster if !self.is_long(heat % self.splits.len()) => {
-                self.problem.orders * (all / rows).min(BATCHES_PER_ORDER)
+                self.problem.instance_orders() * (all / rows).min(BATCHES_PER_ORDER)
             }
             // A long stream or a classifier is slower to train, and depends less on the order.
-            _ => self.problem.orders.div_ceil(4),
+            _ => self.problem.instance_orders().div_ceil(4),
         };
         // Batches come from rows that the bases never saw, as far as there are enough.
         let pool = if split.unseen > 0 { split.unseen.max(rows) } else { all };
@@ -150,37 +154,14 @@ impl<'a> Course<'a> {
         (0..count).map(order).collect()
     }
 
-    /// A clusterer with many times more categories than classes is no contender, and is slow.
-    fn most_categories(&self, rows: usize) -> usize {
+    fn cap(&self) -> CategoryCap {
         let Problem { params, fixed, .. } = self.problem;
-        if params.task == Task::Classify || fixed.rho.is_some_and(|rho| rho > 0.0) {
-            return rows;
-        }
-        rows.min(32 + 4 * self.classes + rows / 50)
+        let needs_many = params.task == Task::Classify || fixed.rho.is_some_and(|rho| rho > 0.0);
+        if needs_many { CategoryCap::Rows } else { CategoryCap::Discover }
     }
 
     fn grades_batches(&self) -> bool {
         self.problem.batch_rows.is_some() && self.problem.params.task == Task::Cluster
-    }
-
-    /// Grades what will be used: the predictions, or the labels of a batch.
-    fn grade(
-        &self,
-        engine: &Engine,
-        trained: &Trained,
-        order: &Order,
-        taught: &Placed,
-        asked: &Placed,
-        halt: &Halt,
-    ) -> Option<f64> {
-        if self.grades_batches() {
-            let of_batch = |all: &[u32]| -> Vec<u32> {
-                order.rows().iter().map(|&row| all[row as usize]).collect()
-            };
-            return Some(ari(&of_batch(&trained.labels), &of_batch(&taught.sample.classes)));
-        }
-        let answers = engine.predict(&trained.network, asked.rows(), halt).ok()?;
-        Some(asked.sample.grade(engine.params().task, &trained.network, &answers.labels))
     }
 
     /// The cost of spare categories. ARI hardly notices those that win next to nothing.

@@ -24,8 +24,6 @@ use crate::table::Scaler;
 use crate::{Result, refuse};
 
 const MAX_STARTS: usize = 100;
-/// In one heat.
-pub(crate) const MOST_ORDERS: usize = 32;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Discover {
@@ -52,7 +50,7 @@ pub(crate) struct Problem<'a> {
     pub params: Params,
     pub fixed: Fixed,
     pub batch_rows: Option<usize>,
-    /// The presentation orders in a heat.
+    /// The run's presentation orders.
     pub orders: usize,
     pub budget: usize,
     pub seed: Seed,
@@ -89,4 +87,11 @@ pub(crate) fn default_coordinates(grammar: &Grammar, sample: &Sample) -> Option<
 
 pub(crate) fn has_points(expr: &Expr) -> bool {
     design::has_type(expr.nodes(), Type::Point)
+}
+
+impl Problem<'_> {
+    /// The presentation orders in one instance.
+    fn instance_orders(&self) -> usize {
+        self.orders.div_ceil(2).min(32)
+    }
 }

@@ -175,7 +175,7 @@ impl Search<'_, '_> {
 
     /// How many candidates the search can propose in all, at what they have cost so far.
     fn affordable(&self) -> usize {
-        let Problem { budget, orders, .. } = *self.problem;
+        let (budget, orders) = (self.problem.budget, self.problem.instance_orders());
         let paid = WORK_PER_ORDER * orders as f64 * (budget as f64 + SMALL_BUDGET as f64);
         let each = (self.race.work + 1) as f64 / (self.evaluations + 1) as f64;
         budget.min((paid / each) as usize)

@@ -1,17 +1,53 @@
-//! Judging a function on rows.
+//! Measuring how good a function is.
+//!
+//! Searches, tuning, scores and `fit` all train and grade through one loop, [`Training::run`]. They
+//! differ in its [`Criterion`] and its [`CategoryCap`].
+//!
+//! | Type | Its question |
+//! |---|---|
+//! | [`Evaluator`] | How fit is this function on these tables? [`tune`] and [`Objective`] ask it |
+//! | `Trainer` | Which ρ, and which network, does `fit` give for these rows? |
+//! | `Scorer` | How does a search's result do on rows that it never saw? |
+//!
+//! ```
+//! use ccf_search::art::Params;
+//! use ccf_search::evaluate::{CategoryCap, Evaluator, Sample, Setup, Vigilance};
+//! use ccf_search::table::{Scaler, Table};
+//! use ccf_search::{Halt, expr::Expr};
+//!
+//! let tables = ["iris", "wine"].map(|name| Table::builtin(name).unwrap());
+//! let samples = tables.map(|t| Sample::new(&t, &Scaler::fit(&t).unwrap(), None).unwrap());
+//! let setup = Setup { vigilance: Vigilance::Unsupervised, max_rows: 100, ..Setup::default() };
+//! let (weber, params, halt) = (Expr::weber(), Params::default(), Halt::default());
+//! let ari = Evaluator::new(&samples, setup).fitness(&weber, &params, CategoryCap::Rows, &halt);
+//! assert!(ari.unwrap() > 0.1);
+//! ```
 
-mod fitness;
+mod cap;
+mod criterion;
+mod evaluator;
 mod folds;
 mod objective;
 mod sample;
+mod scoring;
+mod trainer;
+mod training;
 mod tuning;
+mod vigilance;
 
-pub use fitness::{Judge, WORST};
+pub use cap::{CategoryCap, MAX_CATEGORIES};
+pub use criterion::Criterion;
+pub(crate) use criterion::{labelled_ari, telling_classes};
+pub(crate) use evaluator::check_orders;
+pub use evaluator::{DEFAULT_ORDERS, Evaluator, Setup, Vigilance, WORST};
 pub use folds::stratified;
 pub use objective::Objective;
 pub use sample::Sample;
+pub(crate) use scoring::{Score, Scorer};
+pub use trainer::Presentation;
+pub(crate) use trainer::Trainer;
+pub use training::{Graded, Training};
+pub(crate) use training::{TASK_ROWS, answer};
 pub(crate) use tuning::three_digits;
 pub use tuning::{Tuned, tune};
-
-/// The most categories that a network may have outside a search, unless the user raises it.
-pub const MAX_CATEGORIES: usize = 100_000;
+pub use vigilance::RhoChoice;

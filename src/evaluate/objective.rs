@@ -4,8 +4,8 @@ use std::sync::{Mutex, OnceLock, RwLock};
 
 use rustc_hash::FxHashMap;
 
-use super::Judge;
-use super::fitness::WORST;
+use super::cap::CategoryCap;
+use super::evaluator::{Evaluator, TableEvaluator, Vigilance, WORST};
 use crate::Halt;
 use crate::art::{Engine, Isolation, Limits, Order, Params, Precedents, Stopped, least_gap};
 use crate::expr::Expr;
@@ -22,50 +22,80 @@ const OWN_TRANSCRIPTS: usize = 64 << 20;
 
 const UNPOISONED: &str = "nothing panics under this lock";
 
+/// [`Evaluator::fitness`] at fixed parameters, with exact shortcuts.
 pub struct Objective<'a> {
-    judge: &'a Judge<'a>,
+    tables: Vec<TableObjective<'a>>,
+}
+
+impl<'a> Objective<'a> {
+    /// Once `halt` is due, no function has a fitness.
+    pub fn new(
+        evaluator: &'a Evaluator<'a>,
+        params: Params,
+        protocol: Protocol,
+        halt: &'a Halt,
+    ) -> Self {
+        let room = OWN_TRANSCRIPTS.min(ALL_TRANSCRIPTS / rayon::current_num_threads());
+        let of_table = |table: &'a TableEvaluator<'a>| {
+            let room = room / (evaluator.tables.len() * table.orders.len());
+            TableObjective {
+                table,
+                params,
+                protocol,
+                halt,
+                programs: Mutex::default(),
+                precedents: table.orders.iter().map(|_| Precedents::new(room).into()).collect(),
+                of_distinct_rows: OnceLock::new(),
+                least_gap: OnceLock::new(),
+            }
+        };
+        Self { tables: evaluator.tables.iter().map(of_table).collect() }
+    }
+
+    /// `None` once halted. The published protocol draws one fresh order from `seed`.
+    pub fn fitness(&self, expr: &Expr, seed: Seed) -> Option<f64> {
+        let each = self.tables.iter().map(|table| table.fitness(expr, seed));
+        Some(mean(&each.collect::<Option<Vec<_>>>()?))
+    }
+}
+
+struct TableObjective<'a> {
+    table: &'a TableEvaluator<'a>,
     params: Params,
     protocol: Protocol,
     halt: &'a Halt,
     programs: Mutex<FxHashMap<u128, f64>>,
-    /// One for each of the judge's orders.
+    /// One for each order.
     precedents: Vec<RwLock<Precedents>>,
     of_distinct_rows: OnceLock<f64>,
     least_gap: OnceLock<f64>,
 }
 
-impl<'a> Objective<'a> {
-    pub fn new(judge: &'a Judge<'a>, params: Params, protocol: Protocol, halt: &'a Halt) -> Self {
-        let orders = judge.orders().len();
-        let room = OWN_TRANSCRIPTS.min(ALL_TRANSCRIPTS / rayon::current_num_threads()) / orders;
-        let precedents = (0..orders).map(|_| RwLock::new(Precedents::new(room))).collect();
-        let (programs, of_distinct_rows, least_gap) = Default::default();
-        Self { judge, params, protocol, halt, programs, precedents, of_distinct_rows, least_gap }
-    }
-
-    /// `None` once halted. The published protocol draws one fresh order from `seed`.
-    pub fn fitness(&self, expr: &Expr, seed: Seed) -> Option<f64> {
-        if self.halt.is_due() {
+impl TableObjective<'_> {
+    fn fitness(&self, expr: &Expr, seed: Seed) -> Option<f64> {
+        let Self { table, halt, .. } = *self;
+        if halt.is_due() {
             return None;
         }
-        let (judge, engine) = (self.judge, self.judge.engine(expr, &self.params));
-        let rows = judge.sample().count();
+        let engine = table.engine(expr, &self.params);
         if self.protocol == Protocol::Published {
-            return judge.fitness_in(&[Order::shuffled(rows, seed)], &engine, rows, self.halt);
+            let order = Order::shuffled(table.sample.count(), seed);
+            return table.fitness(&engine, &[order], CategoryCap::Rows, halt);
         }
         let key = engine.digest();
         if let Some(&known) = self.programs.lock().expect(UNPOISONED).get(&key) {
             return Some(known);
         }
-        let fitness = if engine.has_precedents() {
-            match engine
-                .isolation(*self.least_gap.get_or_init(|| least_gap(&judge.sample().scaled)))
-            {
+        let fitness = if table.setup.vigilance == Vigilance::Unsupervised {
+            table.unsupervised_fitness(expr, &self.params, halt)?
+        } else if engine.has_precedents() {
+            let gap = self.least_gap.get_or_init(|| least_gap(&table.sample.scaled));
+            match engine.isolation(*gap) {
                 Some(isolation) => self.of_isolating(isolation),
                 None => self.recall_or_train(&engine)?,
             }
         } else {
-            judge.fitness(&engine, rows, self.halt)?
+            table.fitness(&engine, &table.orders, CategoryCap::Rows, halt)?
         };
         let mut programs = self.programs.lock().expect(UNPOISONED);
         if programs.len() == PROGRAMS {
@@ -75,9 +105,9 @@ impl<'a> Objective<'a> {
         Some(fitness)
     }
 
-    /// [`Judge::fitness`] of a function that never joins two different rows.
+    /// The fitness of a function that never joins two different rows.
     fn of_isolating(&self, isolation: Isolation) -> f64 {
-        let sample = self.judge.sample();
+        let sample = &self.table.sample;
         let score = match isolation {
             Isolation::EveryRow if self.params.epochs > 1 => return WORST,
             Isolation::EveryRow => ari(&Vec::from_iter(0..sample.count() as u32), &sample.classes),
@@ -94,12 +124,12 @@ impl<'a> Objective<'a> {
         mean(&vec![score; self.precedents.len()])
     }
 
-    /// [`Judge::fitness`], training only in the orders where the function takes a new course.
+    /// The fitness, training only in the orders where the function picks winners that none has before.
     fn recall_or_train(&self, engine: &Engine) -> Option<f64> {
-        let sample = self.judge.sample();
+        let sample = &self.table.sample;
         let mut scores = Vec::with_capacity(self.precedents.len());
         let (mut unknown, mut orders, mut transcripts) = (Vec::new(), Vec::new(), Vec::new());
-        for (number, order) in self.judge.orders().iter().enumerate() {
+        for (number, order) in self.table.orders.iter().enumerate() {
             let precedents = &self.precedents[number];
             let recalled = engine.recall(&precedents.read().expect(UNPOISONED));
             match recalled {

@@ -7,7 +7,8 @@ use rand::RngExt;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::{Judge, WORST};
+use super::cap::CategoryCap;
+use super::evaluator::{Evaluator, WORST};
 use crate::Halt;
 use crate::art::{Params, Task};
 use crate::expr::Expr;
@@ -22,37 +23,41 @@ const ROUNDS: [(usize, f64); 5] = [(16, 0.15), (10, 0.1), (6, 0.06), (4, 0.04), 
 /// ρ, α and β, each mapped to [0, 1].
 type Point = [f64; 3];
 
+/// The result of [`tune`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Tuned {
+    /// The best that were tried.
     pub params: Params,
+    /// The function's fitness with them.
     pub fitness: f64,
 }
 
 /// Tunes the parameters that are not `fixed`; `base` gives the epochs, rules and task. Once `halt`
 /// is due it returns the best so far, if there is one.
 pub fn tune(
-    judge: &Judge,
+    evaluator: &Evaluator,
     expr: &Expr,
     base: Params,
     fixed: Fixed,
     seed: Seed,
     halt: &Halt,
 ) -> Option<Tuned> {
-    let rows = judge.sample().count();
-    let mut categories = if fixed.rho.is_some() { rows } else { useful(judge, base) };
+    let is_capped = fixed.rho.is_none() && base.task == Task::Cluster;
+    let mut times = 1;
     loop {
-        let tuned = tune_within(categories, judge, expr, base, fixed, seed, halt)?;
-        if tuned.fitness > WORST || categories >= rows {
+        let cap = if is_capped { CategoryCap::Tuning(times) } else { CategoryCap::Rows };
+        let tuned = tune_within(cap, evaluator, expr, base, fixed, seed, halt)?;
+        if tuned.fitness > WORST || !evaluator.is_limited_by(cap) {
             return Some(tuned);
         }
-        categories = rows.min(4 * categories);
+        times *= 4;
     }
 }
 
-/// A network with more than `categories` has the worst fitness.
+/// A network with more categories than `cap` allows has the worst fitness.
 fn tune_within(
-    categories: usize,
-    judge: &Judge,
+    cap: CategoryCap,
+    evaluator: &Evaluator,
     expr: &Expr,
     base: Params,
     fixed: Fixed,
@@ -76,7 +81,7 @@ fn tune_within(
             if halt.is_due() {
                 return None;
             }
-            let fitness = judge.fitness(&judge.engine(expr, &params), categories, halt)?;
+            let fitness = evaluator.fitness(expr, &params, cap, halt)?;
             Some((point, Tuned { params, fitness }))
         }));
         scored.sort_by(|a, b| b.1.fitness.total_cmp(&a.1.fitness));
@@ -86,16 +91,6 @@ fn tune_within(
         points = around.map(|(point, _)| point.map(&mut nudge)).collect();
     }
     scored.first().map(|&(_, best)| best)
-}
-
-/// A clusterer with far more categories than classes is no contender, and training it takes time
-/// quadratic in the rows. A classifier may well need a category for each row.
-fn useful(judge: &Judge, base: Params) -> usize {
-    let rows = judge.sample().count();
-    match base.task {
-        Task::Cluster => rows.min((50 * judge.sample().class_count()).max(500)),
-        Task::Classify => rows,
-    }
 }
 
 /// ρ in [0, 0.99], α in [0.001, 100] on a log scale, and β in [0.05, 1], to three digits.

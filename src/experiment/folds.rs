@@ -20,24 +20,25 @@ pub(super) fn count(asked: Option<usize>, table: &Table, labelled: &[usize]) -> 
         let sizes = crate::stats::sizes(&labelled.iter().map(|&row| own[row]).collect::<Vec<_>>());
         if sizes.len() < 2 || sizes.iter().any(|&rows| (rows as usize) < LEAST_ROWS) {
             refuse!(
-                "--fold-column must give at least two folds, each with {LEAST_ROWS} or more \
+                [fold_column] " must give at least two folds, each with {LEAST_ROWS} or more \
                  labelled rows"
             );
         }
         if asked.is_some_and(|asked| asked != sizes.len()) {
-            refuse!("--fold-column gives {} folds, so leave --folds out", sizes.len());
+            let own = sizes.len();
+            refuse!([fold_column] " gives {own} folds, so leave " [folds] " out");
         }
         return Ok(sizes.len());
     }
     let rows = labelled.len();
     let folds = asked.unwrap_or(default_count(rows));
     if folds == 1 {
-        refuse!("--folds 1 would leave no rows to search on; use 2 or more, or 0 for no score");
+        refuse!([folds = 1] " would leave no rows to search on; use 2 or more, or 0 for no score");
     }
     if rows / folds < LEAST_ROWS {
         refuse!(
             "{rows} labelled rows in {folds} folds leave under {LEAST_ROWS} rows a fold, too few \
-             to score; use fewer --folds, or --folds 0 for no score"
+             to score; use fewer " [folds] ", or " [folds = 0] " for no score"
         );
     }
     Ok(folds)

@@ -5,17 +5,32 @@ use serde::{Deserialize, Serialize};
 use crate::expr::Expr;
 use crate::function::{Found, Winner};
 
+/// One independent search: a trial, or the final search on all rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Unit {
+    /// Which split into folds, from 0.
+    pub repeat: usize,
+    /// The fold that is held out; `None` in the final search.
+    pub fold: Option<usize>,
+}
+
+/// The result of a [`Unit`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
+    /// Of a unit with a fold.
     Trial(Box<Trial>),
-    Finale(Box<Finale>),
+    /// Of the unit without one.
+    #[serde(rename = "finale")]
+    FinalSearch(Box<FinalSearch>),
 }
 
 /// The stock function's results. The published protocol has no `tuned` baseline.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Baselines<T> {
+    /// With the textbook's α and β, unless the user set them.
     pub stock: T,
+    /// With ρ, α and β all tuned.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tuned: Option<T>,
 }
@@ -23,21 +38,33 @@ pub struct Baselines<T> {
 /// A search on all folds but one, and its score.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Trial {
+    /// Which split into folds, from 0.
     pub repeat: usize,
+    /// The fold that was held out.
     pub fold: usize,
+    /// The function that the search chose.
     pub expression: Expr,
+    /// Its size.
     pub nodes: usize,
+    /// The candidates that the search proposed.
     pub evaluations: usize,
+    /// The function's vigilance.
     pub rho: f64,
+    /// Its choice parameter.
     pub alpha: f64,
+    /// Its learning rate.
     pub beta: f64,
     /// The function's fitness.
     pub train: f64,
+    /// Its ARI or accuracy, as the protocol measures it.
     pub score: f64,
+    /// The same for each baseline.
     pub baselines: Baselines<f64>,
     /// The mean number of categories in the networks that were scored.
     pub categories: f64,
+    /// The rows that the search used.
     pub training_rows: usize,
+    /// The rows of the fold, from 0.
     pub held_out_rows: Vec<usize>,
     /// In a run on several tables, the names of those that the search never saw.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -66,20 +93,24 @@ pub struct TableScore {
 
 /// The search on all rows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Finale {
+pub struct FinalSearch {
+    /// The function that the search chose.
     pub winner: Winner,
+    /// The candidates that it proposed.
     pub evaluations: usize,
     /// Every labelled row, unless a time limit allowed only a sample.
     pub training_rows: usize,
     /// The mean number of categories that the winner makes of them.
     pub categories: f64,
+    /// The classes that have a row.
     pub classes: usize,
+    /// Each rise of the best fitness, after the number of its evaluation.
     pub improvements: Vec<(usize, f64)>,
     /// The best function of each size that beats all smaller ones, smallest first.
     pub front: Vec<Found>,
 }
 
-impl Finale {
+impl FinalSearch {
     /// The front's function with this many nodes, as a winner.
     pub fn of_size(&self, nodes: usize) -> Option<Winner> {
         let found = self.front.iter().find(|found| found.function.expression.size() == nodes)?;

@@ -2,22 +2,24 @@
 
 use std::time::{Duration, Instant};
 
-use rand::seq::SliceRandom;
-
-use super::baselines::untuned;
-use super::trial::Stage;
-use crate::evaluate::{Judge, Sample};
-use crate::expr::Expr;
 use crate::{Halt, Result};
 
 /// The shares of a unit's time by which each of its tunings must have ended.
 pub const TUNING_ENDS: [f64; 3] = [0.2, 0.3, 0.35];
 
-/// A unit's time should cover this many evaluations.
-const EVALUATIONS: u32 = 100;
-const LEAST_ROWS: usize = 500;
+/// A unit's clock.
+pub struct Pace {
+    /// Without a deadline.
+    pub halt: Halt,
+    started: Instant,
+    pub allowed: Option<Duration>,
+}
 
-impl Stage<'_> {
+impl Pace {
+    pub fn start(allowed: Option<Duration>, halt: &Halt) -> Self {
+        Self { halt: halt.until(None), started: Instant::now(), allowed }
+    }
+
     /// Halts once this share of the unit's time has passed.
     pub fn halt_at(&self, share: f64) -> Halt {
         self.halt.until(self.allowed.map(|allowed| self.started + allowed.mul_f64(share)))
@@ -33,28 +35,5 @@ impl Stage<'_> {
         let started = Instant::now();
         self.allowed.map(|_| work()).transpose()?;
         Ok(started.elapsed())
-    }
-
-    /// Keeps only a random sample of the training rows if evaluations on all would be too slow.
-    pub fn fit_rows_to_time(&mut self) -> Result<()> {
-        let Some(allowed) = self.allowed else { return Ok(()) };
-        let settings = &self.experiment.settings;
-        let params = settings.fixed.over(untuned(settings.textbook()));
-        let mut rows: Vec<usize> = (0..self.training.rows()).collect();
-        rows.shuffle(&mut self.seed.named("sample").rng());
-        let mut affordable = LEAST_ROWS;
-        while affordable < rows.len() {
-            let more = rows.len().min(2 * affordable);
-            let sample = Sample::new(&self.training.select(&rows[..more]), &self.scaler, None)?;
-            let judge = Judge::new(&sample, settings.task, settings.orders, self.seed);
-            let halt = self.halt.until(Some(Instant::now() + allowed / EVALUATIONS));
-            judge.fitness(&judge.engine(&Expr::weber(), &params), more, &halt);
-            if halt.is_due() {
-                self.training = self.training.select(&rows[..affordable]);
-                break;
-            }
-            affordable = more;
-        }
-        Ok(())
     }
 }

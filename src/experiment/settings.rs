@@ -1,25 +1,44 @@
-//! Everything that decides a run's result, apart from its table.
+//! What a run is asked to do.
 
 use serde::{Deserialize, Serialize};
 
+use super::outcome::Unit;
 use crate::art::{Params, Rules, Task};
 use crate::discover::Discover;
+use crate::evaluate::{DEFAULT_ORDERS, Setup, check_orders};
 use crate::expr::Grammar;
 use crate::function::{Ccf, Fixed, Protocol, Winner};
 use crate::random::Seed;
 use crate::search::{Gp, Nmcs};
 use crate::{Result, refuse};
 
-const MAX_ORDERS: usize = 1000;
 const MAX_REPEATS: usize = 1000;
 
+/// How a run gets its function.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "name", rename_all = "kebab-case")]
 pub enum Method {
-    Nmcs { search: Nmcs, grammar: Grammar },
-    Gp { search: Gp, grammar: Grammar },
+    /// Nested Monte Carlo search.
+    Nmcs {
+        /// Its level and size limit.
+        search: Nmcs,
+        /// The symbols to build from.
+        grammar: Grammar,
+    },
+    /// Genetic programming.
+    Gp {
+        /// Its population and operators.
+        search: Gp,
+        /// The symbols to build from.
+        grammar: Grammar,
+    },
+    /// The search for formula, parameters and coordinates together.
     Discover(Discover),
-    Score { ccf: Ccf },
+    /// No search.
+    Score {
+        /// The function to score.
+        ccf: Ccf,
+    },
 }
 
 impl Method {
@@ -53,28 +72,37 @@ impl Method {
     }
 }
 
+/// Everything that decides a run's result, apart from its table.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
+    /// The search.
     pub method: Method,
     /// The candidates that each search proposes.
     pub budget: usize,
+    /// How trials are scored.
     pub protocol: Protocol,
     /// `None` is the table's own folds, else ten, or fewer on a small table.
     pub folds: Option<usize>,
+    /// How many times the rows are split into folds.
     pub repeats: usize,
     /// The presentation orders that a fitness is the mean of.
     pub orders: usize,
+    /// Decides the folds and every other random choice.
     pub seed: u64,
+    /// The parameters that are not tuned.
     #[serde(flatten)]
     pub fixed: Fixed,
+    /// The most epochs that a network trains for.
     pub epochs: usize,
+    /// The network's rules.
     pub rules: Rules,
+    /// Clustering or classifying.
     pub task: Task,
 }
 
 impl Settings {
+    /// The published study's.
     pub const DEFAULT_BUDGET: usize = 10_000;
-    pub const DEFAULT_ORDERS: usize = 8;
 
     /// The defaults: the held-out protocol, the standard rules, and everything tuned.
     pub fn new(method: Method) -> Self {
@@ -85,7 +113,7 @@ impl Settings {
             protocol: Protocol::default(),
             folds: None,
             repeats: 1,
-            orders: Self::DEFAULT_ORDERS,
+            orders: DEFAULT_ORDERS,
             seed: 0,
             fixed: Fixed::default(),
             epochs,
@@ -97,24 +125,17 @@ impl Settings {
     /// The checks that need no table.
     pub fn check(&self) -> Result<()> {
         if self.protocol == Protocol::Published && self.task == Task::Classify {
-            refuse!("--task classify needs --protocol held-out: the study only clustered");
+            refuse!([task = "classify"] " needs " [protocol = "held-out"] ": the study only clustered");
         }
         self.fixed.over(self.textbook()).check()?;
         if self.budget == 0 {
-            refuse!("--budget must be at least 1");
+            refuse!([budget] " must be at least 1");
         }
-        Self::check_orders(self.orders)?;
+        check_orders(self.orders)?;
         if !(1..=MAX_REPEATS).contains(&self.repeats) {
-            refuse!("--repeats must be from 1 to {MAX_REPEATS}");
+            refuse!([repeats] " must be from 1 to {MAX_REPEATS}");
         }
         self.method.check()
-    }
-
-    pub(crate) fn check_orders(orders: usize) -> Result<()> {
-        if !(1..=MAX_ORDERS).contains(&orders) {
-            refuse!("--orders must be from 1 to {MAX_ORDERS}");
-        }
-        Ok(())
     }
 
     /// The candidates that one search proposes if it is not cut short.
@@ -133,6 +154,20 @@ impl Settings {
     /// The textbook's α and β, with this run's epochs, rules and task.
     pub(super) fn textbook(&self) -> Params {
         Params { epochs: self.epochs, rules: self.rules, task: self.task, ..Params::default() }
+    }
+
+    /// How a unit with this seed measures fitness.
+    pub(super) fn setup(&self, seed: Seed) -> Setup {
+        Setup {
+            task: self.task,
+            orders: self.orders,
+            seed: seed.named("orders"),
+            ..Setup::default()
+        }
+    }
+
+    pub(super) fn unit_seed(&self, Unit { repeat, fold }: Unit) -> Seed {
+        self.root_seed().at(repeat).at(fold.map_or(0, |fold| fold + 1))
     }
 
     pub(super) fn root_seed(&self) -> Seed {

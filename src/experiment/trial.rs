@@ -1,87 +1,107 @@
-//! One unit of an experiment, from tuning to score.
+//! One unit of an experiment on one table, from tuning to score.
 
 use std::time::{Duration, Instant};
 
-use super::baselines::Tuner;
-use super::pace::TUNING_ENDS;
-use super::scoring::{Score, Scorer};
-use super::{Baselines, Experiment, Finale, Method, Outcome, Trial, Unit};
+use rand::seq::SliceRandom;
+
+use super::baselines::{Tuner, untuned};
+use super::dataset::Dataset;
+use super::outcome::{Baselines, FinalSearch, Outcome, Trial, Unit};
+use super::pace::{Pace, TUNING_ENDS};
+use super::searching::search_expressions;
+use super::settings::{Method, Settings};
+use super::study;
+use crate::Result;
 use crate::art::Params;
-use crate::evaluate::{Judge, Sample};
+use crate::discover::{Problem, default_coordinates, has_points};
+use crate::evaluate::{CategoryCap, Evaluator, Sample, Score, Scorer};
 use crate::expr::Expr;
 use crate::function::{Fixed, Function, Origin, Protocol, Space, Winner};
 use crate::random::Seed;
-use crate::search::Observer;
-use crate::search::Searched;
+use crate::search::{Observer, Searched};
 use crate::table::{Fingerprint, Scaler, Table};
-use crate::{Error, Halt, Result};
+
+/// Under a time limit, a unit's time should cover this many evaluations.
+const EVALUATIONS: u32 = 100;
+const LEAST_ROWS: usize = 500;
 
 /// A unit's rows and time.
-pub(super) struct Stage<'a> {
-    pub experiment: &'a Experiment,
-    pub seed: Seed,
+struct TableUnit<'a> {
+    settings: &'a Settings,
+    dataset: &'a Dataset,
+    pace: &'a Pace,
+    seed: Seed,
     /// Only under the published protocol has this seen the held-out rows.
-    pub scaler: Scaler,
-    pub training: Table,
+    scaler: Scaler,
+    training: Table,
     /// The rows of the score: the held-out fold, or every fold under the published protocol.
     scored: Vec<Table>,
-    pub halt: Halt,
-    pub started: Instant,
-    pub allowed: Option<Duration>,
 }
 
-impl Experiment {
-    /// Runs one unit within the time `allowed`, if that is limited. Without a limit the outcome
-    /// depends on nothing but the settings, the table and the unit.
-    pub fn run(
-        &self,
-        unit: Unit,
-        allowed: Option<Duration>,
-        halt: &Halt,
-        observer: &mut Observer,
-    ) -> Result<Outcome> {
-        let started = Instant::now();
-        let folds = if unit.fold.is_some() { self.rows_by_fold(unit.repeat) } else { Vec::new() };
-        let held_out_rows = unit.fold.map_or(Vec::new(), |fold| folds[fold].clone());
-        let mut training_rows = self.labelled.clone();
-        training_rows.retain(|row| held_out_rows.binary_search(row).is_err());
-        let training = self.table.select(&training_rows);
-        let (scaler, scored) = match self.settings.protocol {
-            Protocol::HeldOut => (Scaler::fit(&training)?, vec![self.table.select(&held_out_rows)]),
-            Protocol::Published => {
-                let scaler = Scaler::fit(&self.table.select(&self.labelled))?;
-                (scaler, folds.iter().map(|rows| self.table.select(rows)).collect())
+pub fn run(
+    settings: &Settings,
+    dataset: &Dataset,
+    unit: Unit,
+    pace: &Pace,
+    observer: &mut Observer,
+) -> Result<Outcome> {
+    let Dataset { table, labelled, .. } = dataset;
+    let folds = unit.fold.map_or(Vec::new(), |_| dataset.rows_by_fold(settings, unit.repeat));
+    let held_out_rows = unit.fold.map_or(Vec::new(), |fold| folds[fold].clone());
+    let mut training_rows = labelled.clone();
+    training_rows.retain(|row| held_out_rows.binary_search(row).is_err());
+    let training = table.select(&training_rows);
+    let (scaler, scored) = match settings.protocol {
+        Protocol::HeldOut => (Scaler::fit(&training)?, vec![table.select(&held_out_rows)]),
+        Protocol::Published => {
+            let scaler = Scaler::fit(&table.select(labelled))?;
+            (scaler, folds.iter().map(|rows| table.select(rows)).collect())
+        }
+    };
+    let (seed, origin) = (settings.unit_seed(unit), origin(settings, &training));
+    let mut work = TableUnit { settings, dataset, pace, seed, scaler, training, scored };
+    work.fit_rows_to_time()?;
+    work.run(unit, held_out_rows, origin, observer)
+}
+
+fn origin(settings: &Settings, training: &Table) -> Origin {
+    let mut fingerprints = vec![Fingerprint::of(training)];
+    for earlier in settings.method.earlier_winners() {
+        fingerprints.extend(earlier.origin.fingerprints.iter().cloned());
+    }
+    Origin {
+        method: settings.method.name().into(),
+        dataset: training.name.clone(),
+        label: training.label.as_ref().expect("checked").column.clone(),
+        protocol: settings.protocol,
+        seed: settings.seed,
+        fingerprints,
+    }
+}
+
+impl TableUnit<'_> {
+    /// Keeps only a random sample of the training rows if evaluations on all would be too slow.
+    fn fit_rows_to_time(&mut self) -> Result<()> {
+        let Some(allowed) = self.pace.allowed else { return Ok(()) };
+        let params = self.settings.fixed.over(untuned(self.settings.textbook()));
+        let mut rows: Vec<usize> = (0..self.training.rows()).collect();
+        rows.shuffle(&mut self.seed.named("sample").rng());
+        let mut affordable = LEAST_ROWS;
+        while affordable < rows.len() {
+            let more = rows.len().min(2 * affordable);
+            let sample = Sample::new(&self.training.select(&rows[..more]), &self.scaler, None)?;
+            let evaluator = Evaluator::new([&sample], self.settings.setup(self.seed));
+            let halt = self.pace.halt.until(Some(Instant::now() + allowed / EVALUATIONS));
+            evaluator.fitness(&Expr::weber(), &params, CategoryCap::Rows, &halt);
+            if halt.is_due() {
+                self.training = self.training.select(&rows[..affordable]);
+                break;
             }
-        };
-        let seed = self.settings.root_seed().at(unit.repeat).at(unit.fold.map_or(0, |f| f + 1));
-        let halt = halt.until(None);
-        let mut stage =
-            Stage { experiment: self, seed, scaler, training, scored, halt, started, allowed };
-        let origin = self.origin(&stage.training);
-        stage.fit_rows_to_time()?;
-        let outcome = stage.run(unit, held_out_rows, origin, observer)?;
-        // A cancelled search ends like one whose time is up, but must not pass for finished.
-        if stage.halt.is_cancelled() { Err(Error::Interrupted) } else { Ok(outcome) }
+            affordable = more;
+        }
+        Ok(())
     }
 
-    fn origin(&self, training: &Table) -> Origin {
-        let method = &self.settings.method;
-        let mut fingerprints = vec![Fingerprint::of(training)];
-        for earlier in method.earlier_winners() {
-            fingerprints.extend(earlier.origin.fingerprints.iter().cloned());
-        }
-        Origin {
-            method: method.name().into(),
-            dataset: self.table.name.clone(),
-            label: self.table.label.as_ref().expect("checked").column.clone(),
-            protocol: self.settings.protocol,
-            seed: self.settings.seed,
-            fingerprints,
-        }
-    }
-}
-
-impl Stage<'_> {
     fn run(
         &self,
         unit: Unit,
@@ -89,16 +109,17 @@ impl Stage<'_> {
         origin: Origin,
         observer: &mut Observer,
     ) -> Result<Outcome> {
-        let settings = &self.experiment.settings;
+        let settings = self.settings;
         let sample = Sample::new(&self.training, &self.scaler, None)?;
-        let judge = Judge::new(&sample, settings.task, settings.orders, self.seed.named("orders"));
-        let mut tuner = Tuner::new(&judge, settings.textbook(), self.seed.named("tuning"));
+        let evaluator = Evaluator::new([&sample], settings.setup(self.seed));
+        let mut tuner = Tuner::new(&evaluator, settings.textbook(), self.seed.named("tuning"));
         let params = self.search_params(&mut tuner)?;
         let Some(fold) = unit.fold else {
-            let deadline =
-                self.deadline(self.time_of(|| self.count_categories(&stock_function(params)))?);
+            let deadline = self
+                .pace
+                .deadline(self.pace.time_of(|| self.count_categories(&stock_function(params)))?);
             let searched = self.search(&sample, params, deadline, observer)?;
-            return Ok(Outcome::Finale(Box::new(Finale {
+            return Ok(Outcome::FinalSearch(Box::new(FinalSearch {
                 categories: self.count_categories(&searched.best.function)?,
                 winner: Winner::new(searched.best, origin),
                 evaluations: searched.evaluations,
@@ -110,7 +131,7 @@ impl Stage<'_> {
         };
         let (baselines, scoring_time) = self.baselines(&mut tuner, params)?;
         let Searched { best, evaluations, improvements, .. } =
-            self.search(&sample, params, self.deadline(scoring_time), observer)?;
+            self.search(&sample, params, self.pace.deadline(scoring_time), observer)?;
         let score = self.score(&best.function)?;
         let Function { expression, params: Params { rho, alpha, beta, .. }, .. } = best.function;
         Ok(Outcome::Trial(Box::new(Trial {
@@ -135,8 +156,8 @@ impl Stage<'_> {
     }
 
     fn search_params(&self, tuner: &mut Tuner) -> Result<Params> {
-        let Experiment { settings, table, labelled, .. } = self.experiment;
-        let halt = self.halt_at(TUNING_ENDS[0]);
+        let settings = self.settings;
+        let halt = self.pace.halt_at(TUNING_ENDS[0]);
         if let Method::Score { ccf } = &settings.method
             && let Some(winner) = ccf.winner()
         {
@@ -145,21 +166,79 @@ impl Stage<'_> {
         }
         Ok(match settings.protocol {
             Protocol::HeldOut => tuner.complete(settings.fixed, &halt),
-            Protocol::Published => {
-                let all_rows = Sample::new(&table.select(labelled), &self.scaler, None)?;
-                self.experiment.published_params(&all_rows, &halt)
-            }
+            Protocol::Published => self.published_params(&halt)?,
         })
+    }
+
+    /// The published protocol's parameters: the user's, else the study's, else tuned on all rows.
+    fn published_params(&self, halt: &crate::Halt) -> Result<Params> {
+        let (settings, Dataset { table, labelled, shared_params, .. }) =
+            (self.settings, self.dataset);
+        // Not held while tuning: a waiting thread could otherwise block work that it has stolen.
+        if let Some(known) = *shared_params.lock().expect("no panic holds it") {
+            return Ok(known);
+        }
+        let all_rows = Sample::new(&table.select(labelled), &self.scaler, None)?;
+        let fixed = settings.fixed.or(study::parameters_of(table).unwrap_or_default());
+        let seed = settings.root_seed().named("tuning");
+        let evaluator = Evaluator::new([&all_rows], settings.setup(seed));
+        let params = Tuner::new(&evaluator, settings.textbook(), seed).complete(fixed, halt);
+        if halt.is_cancelled() {
+            return Ok(params);
+        }
+        Ok(*shared_params.lock().expect("no panic holds it").get_or_insert(params))
+    }
+
+    fn search(
+        &self,
+        sample: &Sample,
+        params: Params,
+        deadline: Option<Instant>,
+        observer: &mut Observer,
+    ) -> Result<Searched> {
+        let (settings, halt, seed) = (self.settings, &self.pace.halt, self.seed.named("search"));
+        let space = match &settings.method {
+            Method::Nmcs { grammar, .. } | Method::Gp { grammar, .. } => {
+                let coordinates = default_coordinates(grammar, sample);
+                coordinates.is_some().then(|| Space { scaler: self.scaler.clone(), coordinates })
+            }
+            Method::Score { ccf } => ccf.winner().and_then(|winner| winner.function.space.clone()),
+            Method::Discover(search) => {
+                let problem = Problem {
+                    sample,
+                    scaler: &self.scaler,
+                    params,
+                    fixed: settings.fixed,
+                    batch_rows: search.batch_rows.or(self.dataset.published_batch(settings)),
+                    orders: settings.orders,
+                    budget: settings.budget,
+                    seed,
+                };
+                return search.run(&problem, halt, deadline, observer);
+            }
+        };
+        let sample = self.sample_for(space.as_ref(), &self.training)?;
+        let evaluator = Evaluator::new([&sample], settings.setup(self.seed));
+        let mut searched =
+            search_expressions(settings, &evaluator, params, seed, halt, deadline, observer)?;
+        let is_given = matches!(settings.method, Method::Score { .. });
+        for found in searched.front.iter_mut().chain([&mut searched.best]) {
+            // Without points, a function that was searched for suits any table.
+            if is_given || has_points(&found.function.expression) {
+                found.function.space.clone_from(&space);
+            }
+        }
+        Ok(searched)
     }
 
     /// The baselines' scores, and how long one took.
     fn baselines(&self, tuner: &mut Tuner, params: Params) -> Result<(Baselines<f64>, Duration)> {
-        let settings = &self.experiment.settings;
+        let settings = self.settings;
         let (stock, tuned) = match settings.protocol {
             Protocol::Published => (params, None),
             Protocol::HeldOut => {
-                let tuned = tuner.complete(Fixed::default(), &self.halt_at(TUNING_ENDS[1]));
-                (tuner.stock(settings.fixed, &self.halt_at(TUNING_ENDS[2])), Some(tuned))
+                let tuned = tuner.complete(Fixed::default(), &self.pace.halt_at(TUNING_ENDS[1]));
+                (tuner.stock(settings.fixed, &self.pace.halt_at(TUNING_ENDS[2])), Some(tuned))
             }
         };
         let score = |params| Ok(self.score(&stock_function(params))?.value);
@@ -169,7 +248,7 @@ impl Stage<'_> {
     }
 
     /// Rows as a function sees them: in its own space if it has one, else in this unit's scaling.
-    pub fn sample_for(&self, space: Option<&Space>, table: &Table) -> Result<Sample> {
+    fn sample_for(&self, space: Option<&Space>, table: &Table) -> Result<Sample> {
         match space {
             Some(space) => Sample::new(table, &space.scaler, space.coordinates.as_ref()),
             None => Sample::new(table, &self.scaler, None),
@@ -177,14 +256,14 @@ impl Stage<'_> {
     }
 
     fn scorer<'a>(&'a self, Function { expression, params, .. }: &'a Function) -> Scorer<'a> {
-        Scorer { expr: expression, params, seed: self.seed.named("scoring"), halt: &self.halt }
+        Scorer { expr: expression, params, seed: self.seed.named("scoring"), halt: &self.pace.halt }
     }
 
     fn score(&self, function: &Function) -> Result<Score> {
         let scored =
             self.scored.iter().map(|table| self.sample_for(function.space.as_ref(), table));
         let scored = scored.collect::<Result<Vec<_>>>()?;
-        match self.experiment.settings.protocol {
+        match self.settings.protocol {
             Protocol::Published => self.scorer(function).published(&scored),
             Protocol::HeldOut => {
                 let training = self.sample_for(function.space.as_ref(), &self.training)?;

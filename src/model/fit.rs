@@ -2,14 +2,12 @@
 
 use std::time::Instant;
 
-use super::quality::{labelled_ari, telling_classes};
-use super::trainer::Trainer;
 use super::{Adjusted, Assignment, Category, FitOptions, Model, Presentation, RhoChoice, renumber};
 use crate::art::{Network, Params, Task, Trained};
-use crate::evaluate::Sample;
-use crate::experiment::Settings;
+use crate::evaluate::{DEFAULT_ORDERS, Sample, Trainer, labelled_ari, telling_classes};
 use crate::expr::Expr;
 use crate::files::FORMAT_VERSION;
+use crate::random::Seed;
 use crate::table::{Fingerprint, Scaler, Table, Values};
 use crate::{Halt, Result, refuse};
 
@@ -136,7 +134,7 @@ impl Model {
         let orders = match (options.order, options.orders) {
             (Presentation::File, _) => 1,
             (_, Some(orders)) => orders,
-            _ if chooses_rho || telling.is_some() => Settings::DEFAULT_ORDERS,
+            _ if chooses_rho || telling.is_some() => DEFAULT_ORDERS,
             _ => 1,
         };
         let start = if self.categories.is_empty() { None } else { Some(self.restore()?.1) };
@@ -146,7 +144,10 @@ impl Model {
         let trainer = Trainer {
             expression: &self.expression,
             params: self.params,
-            options,
+            presentation: options.order,
+            seed: Seed(options.seed),
+            wanted: options.categories,
+            max_categories: options.max_categories,
             sample: &Sample { scaled, points, classes },
             known: &known,
             start: start.as_ref(),

@@ -19,23 +19,20 @@ mod general;
 mod options;
 mod parts;
 mod predict;
-mod quality;
 mod rules;
-mod trainer;
-mod vigilance;
 
 pub use category::{Assignment, Category};
 pub use fit::Fitted;
 pub use general::GeneralRule;
-pub use options::{FitOptions, Presentation};
+pub use options::FitOptions;
 pub use predict::{Adjusted, Predicted};
 pub use rules::{Condition, Rule};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-pub use vigilance::RhoChoice;
 
 use crate::Result;
 use crate::art::{self, Coordinates, Engine, Network, Params, Task};
+pub use crate::evaluate::{Presentation, RhoChoice};
 use crate::expr::Expr;
 use crate::table::{Fingerprint, Label, Scaler, match_names};
 

@@ -1,19 +1,9 @@
 //! What the user can say about a training.
 
 use crate::art::{Params, Rules, Task};
-use crate::evaluate::MAX_CATEGORIES;
-use crate::experiment::Settings;
+use crate::evaluate::{MAX_CATEGORIES, Presentation, check_orders};
 use crate::function::{Ccf, Fixed, Space, Winner};
 use crate::{Result, refuse};
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum Presentation {
-    /// Shuffled afresh for each epoch.
-    #[default]
-    Shuffled,
-    /// As in the table.
-    File,
-}
 
 /// What is not set comes from the winner or the model that training starts from, else from the
 /// defaults.
@@ -76,7 +66,7 @@ impl FitOptions {
             ..self.fixed.over(base)
         };
         params.check()?;
-        self.orders.map_or(Ok(()), Settings::check_orders)?;
+        self.orders.map_or(Ok(()), check_orders)?;
         if self.max_categories == 0 {
             refuse!("--max-categories must be at least 1");
         }

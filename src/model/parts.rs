@@ -5,8 +5,8 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 
-use super::predict::{TASK_ROWS, answer};
 use super::{Adjusted, Model, Predicted};
+use crate::evaluate::{TASK_ROWS, answer};
 use crate::table::Table;
 use crate::{Halt, Result};
 

@@ -2,17 +2,14 @@
 
 use std::time::Instant;
 
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::{Model, renumber};
-use crate::art::{Engine, Network, Prediction, Rows};
+use crate::art::Prediction;
+use crate::evaluate::answer;
 use crate::stats::{TestBound, bound_test, sizes};
 use crate::table::{Matrix, Scaled, Table, list, match_names, quote};
-use crate::{Error, Halt, Result, refuse};
-
-/// Enough rows to pay for laying the network out again, and few enough to stay in the cache.
-pub(super) const TASK_ROWS: usize = 2048;
+use crate::{Halt, Result, refuse};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Predicted {
@@ -114,30 +111,4 @@ impl Model {
         let Scaled { matrix, clipped, filled, unseen } = self.scaler.apply(table)?;
         Ok((matrix, Adjusted { clipped, filled, unseen }))
     }
-}
-
-/// Predicts on all threads. `points_of` takes some rows' numbers and scaled features, and gives
-/// their points unless those are the features.
-pub(super) fn answer(
-    engine: &Engine,
-    network: &Network,
-    scaled: &Matrix,
-    points_of: impl Fn(&[usize], &Matrix) -> Option<Matrix> + Sync,
-    halt: &Halt,
-) -> Result<Prediction> {
-    let count = scaled.rows();
-    let task = |first: usize| {
-        if halt.is_due() {
-            return Err(Error::Interrupted);
-        }
-        let numbers: Vec<usize> = (first..count.min(first + TASK_ROWS)).collect();
-        let part = scaled.select(&numbers);
-        let points = points_of(&numbers, &part);
-        let rows = Rows { points: points.as_ref().unwrap_or(&part), ..Rows::new(&part) };
-        engine.predict(network, rows, halt).map_err(|_| Error::Interrupted)
-    };
-    let parts: Vec<Prediction> =
-        (0..count).into_par_iter().step_by(TASK_ROWS).map(task).collect::<Result<_>>()?;
-    let (labels, novel): (Vec<_>, Vec<_>) = parts.into_iter().map(|p| (p.labels, p.novel)).unzip();
-    Ok(Prediction { labels: labels.concat(), novel: novel.concat() })
 }

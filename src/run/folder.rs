@@ -164,9 +164,9 @@ impl Folder {
             self.check_finished()?;
             return Winner::read(&self.file(WINNER)).map_err(|cause| self.repairable(cause));
         };
-        let finale = self.summary()?.finale;
-        finale.of_size(size).ok_or_else(|| {
-            let sizes = finale.front.iter().map(|found| found.function.expression.size());
+        let final_search = self.summary()?.final_search;
+        final_search.of_size(size).ok_or_else(|| {
+            let sizes = final_search.front.iter().map(|found| found.function.expression.size());
             Error::input(format!(
                 "the front of {} has no function of {size} nodes; --size can be {}",
                 self.name(),

@@ -127,7 +127,7 @@ impl Session {
             command: self.plan.command.clone(),
             ..Summary::new(&self.experiment, outcomes)
         };
-        files::write_json(&self.folder.file(WINNER), &summary.finale.winner)?;
+        files::write_json(&self.folder.file(WINNER), &summary.final_search.winner)?;
         files::write_json(&self.folder.file(SUMMARY), &summary)?;
         if let Some(path) = self.trace_path() {
             trace::assemble(&self.folder, &units, &path)?;

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use super::checksum;
 use super::folder::SUMMARY;
 use crate::art::Task;
-use crate::experiment::{Baselines, Experiment, Finale, Outcome, Settings, Trial};
+use crate::experiment::{Baselines, Experiment, FinalSearch, Outcome, Settings, Trial};
 use crate::files::FORMAT_VERSION;
 use crate::function::Protocol;
 use crate::stats::Spread;
@@ -34,7 +34,7 @@ pub struct Summary {
     pub table_digest: String,
     pub settings: Settings,
     #[serde(flatten)]
-    pub finale: Finale,
+    pub final_search: FinalSearch,
     pub trials: Vec<Trial>,
     /// Of all the fields but `run` and `command`, in which equal runs may differ.
     pub checksum: String,
@@ -43,15 +43,15 @@ pub struct Summary {
 impl Summary {
     /// `outcomes` are those of all units, in any order.
     pub(super) fn new(experiment: &Experiment, outcomes: Vec<Outcome>) -> Self {
-        let (mut trials, mut finale) = (Vec::new(), None);
+        let (mut trials, mut final_search) = (Vec::new(), None);
         for outcome in outcomes {
             match outcome {
                 Outcome::Trial(trial) => trials.push(*trial),
-                Outcome::Finale(found) => finale = Some(*found),
+                Outcome::FinalSearch(found) => final_search = Some(*found),
             }
         }
         trials.sort_by_key(|trial| (trial.repeat, trial.fold));
-        let finale = finale.expect("every experiment has a final search");
+        let final_search = final_search.expect("every experiment has a final search");
         let (score, baselines) = spreads(&trials).unzip();
         let settings = experiment.settings().clone();
         let summary = Self {
@@ -64,11 +64,11 @@ impl Summary {
             command: String::new(),
             score,
             baselines,
-            label: finale.winner.origin.label.clone(),
+            label: final_search.winner.origin.label.clone(),
             labelled_rows: experiment.table().labelled_rows().len(),
             table_digest: experiment.table().digest(),
             settings,
-            finale,
+            final_search,
             trials,
             checksum: String::new(),
         };
@@ -101,8 +101,8 @@ impl Summary {
                 refuse!("the trial of fold {} has impossible figures", trial.fold);
             }
         }
-        self.finale.winner.function.check()?;
-        self.finale.front.iter().try_for_each(|found| found.function.check())?;
+        self.final_search.winner.function.check()?;
+        self.final_search.front.iter().try_for_each(|found| found.function.check())?;
         let (score, baselines) = spreads(&self.trials).unzip();
         Ok(Self { score, baselines, ..self })
     }
@@ -118,7 +118,7 @@ impl Summary {
     /// The candidates that all searches proposed, and the number that their budgets allowed.
     pub fn evaluations(&self) -> (usize, usize) {
         let trials = self.trials.iter().map(|trial| trial.evaluations);
-        let made = trials.fold(self.finale.evaluations, usize::saturating_add);
+        let made = trials.fold(self.final_search.evaluations, usize::saturating_add);
         (made, self.settings.evaluations().saturating_mul(self.trials.len() + 1))
     }
 }

@@ -11,6 +11,7 @@ use crate::{Result, refuse};
 
 const MAX_POPULATION: usize = 1_000_000;
 
+/// The settings of genetic programming.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Gp {
     /// μ, how many candidates survive each generation.
@@ -21,6 +22,7 @@ pub struct Gp {
     pub crossover: f64,
     /// A terminal has height 0.
     pub max_height: usize,
+    /// The most nodes that a function may have; `None` limits only its height.
     pub max_nodes: Option<usize>,
 }
 
@@ -31,21 +33,21 @@ impl Default for Gp {
 }
 
 impl Gp {
+    /// Refuses settings that cannot be searched with this grammar.
     pub fn check(&self, grammar: &Grammar) -> Result<()> {
-        for (flag, count) in [("--population", self.population), ("--offspring", self.offspring)] {
-            if !(1..=MAX_POPULATION).contains(&count) {
-                refuse!("{flag} must be from 1 to {MAX_POPULATION}, not {count}");
-            }
+        let Self { population, offspring, max_height, .. } = *self;
+        if !(1..=MAX_POPULATION).contains(&population) {
+            refuse!([population] " must be from 1 to {MAX_POPULATION}, not {population}");
+        }
+        if !(1..=MAX_POPULATION).contains(&offspring) {
+            refuse!([offspring] " must be from 1 to {MAX_POPULATION}, not {offspring}");
         }
         if !(0.0..=1.0).contains(&self.crossover) {
-            refuse!("--crossover is a probability, so it must be from 0 to 1");
+            refuse!([crossover] " is a probability, so it must be from 0 to 1");
         }
         let (least, most) = (grammar.least_height(), MAX_DEPTH - 1);
         if !(least..=most).contains(&self.max_height) {
-            refuse!(
-                "--max-height must be from {least} to {most} with this grammar, not {}",
-                self.max_height
-            );
+            refuse!([max_height] " must be from {least} to {most} with this grammar, not {max_height}");
         }
         grammar.check(self.node_limit())
     }

@@ -9,17 +9,21 @@ use crate::expr::Expr;
 /// Candidates of at least this size compete for one place, which bounds the ledger's memory.
 const LARGE: usize = 1000;
 
+/// An expression that has been scored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Candidate {
+    /// The choice function.
     pub expr: Expr,
+    /// Higher is better.
     pub fitness: f64,
 }
 
 /// What a search found.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Outcome {
+pub struct Tally {
     /// The fittest candidate; among equals the smallest, then the earliest. `None` if none was scored.
     pub best: Option<Candidate>,
+    /// The candidates that were counted.
     pub evaluations: usize,
     /// Each rise of the best fitness, with the number of its evaluation, counted from 1.
     pub improvements: Vec<(usize, f64)>,
@@ -27,6 +31,7 @@ pub struct Outcome {
     pub by_size: Vec<Candidate>,
 }
 
+/// Counts a search's candidates, and keeps the best.
 pub struct Ledger<'a> {
     budget: usize,
     observer: &'a mut (dyn FnMut(&Expr, f64) + Send),
@@ -48,6 +53,7 @@ impl<'a> Ledger<'a> {
         }
     }
 
+    /// How many more candidates the budget allows.
     pub fn remaining(&self) -> usize {
         self.budget - self.evaluations
     }
@@ -71,12 +77,13 @@ impl<'a> Ledger<'a> {
         }
     }
 
-    pub fn finish(self) -> Outcome {
+    /// Ends the count.
+    pub fn finish(self) -> Tally {
         let by_size: Vec<Candidate> = self.by_size.into_values().collect();
         let best = by_size
             .iter()
             .reduce(|best, next| if next.fitness > best.fitness { next } else { best })
             .cloned();
-        Outcome { best, evaluations: self.evaluations, improvements: self.improvements, by_size }
+        Tally { best, evaluations: self.evaluations, improvements: self.improvements, by_size }
     }
 }

@@ -4,11 +4,13 @@ mod gp;
 mod ledger;
 mod nmcs;
 mod ordered;
+mod pareto;
 pub(crate) mod variation;
 
 pub use gp::Gp;
-pub use ledger::{Candidate, Ledger, Outcome};
+pub use ledger::{Candidate, Ledger, Tally};
 pub use nmcs::Nmcs;
+pub(crate) use pareto::pareto_front;
 
 use crate::expr::Expr;
 use crate::function::Found;

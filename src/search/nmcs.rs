@@ -13,10 +13,12 @@ const RESTARTS_PER_BATCH: usize = 128;
 /// The most nodes that the candidates of one level-1 search may hold while they wait their turn.
 const MAX_WAITING_NODES: usize = 1 << 20;
 
+/// The settings of NMCS-ED.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Nmcs {
     /// The depth of nesting; 0 is random search.
     pub level: usize,
+    /// The most nodes that a function may have.
     pub max_nodes: usize,
 }
 
@@ -27,6 +29,7 @@ impl Default for Nmcs {
 }
 
 impl Nmcs {
+    /// Refuses settings that cannot be searched with this grammar.
     pub fn check(&self, grammar: &Grammar) -> Result<()> {
         grammar.check(self.max_nodes)
     }
@@ -40,7 +43,7 @@ impl Nmcs {
         // A level-1 search tries at most every symbol at every node.
         let can_wait =
             self.max_nodes.pow(2).saturating_mul(grammar.symbols().len()) <= MAX_WAITING_NODES;
-        let search = Search { fitness, parallel_levels: if can_wait { 2 } else { 1 } };
+        let search = Nesting { fitness, parallel_levels: if can_wait { 2 } else { 1 } };
         let empty = Draft::new(grammar, Type::Scalar, self.max_nodes, MAX_DEPTH - 1);
         // Enters the thread pool once, rather than at every step.
         rayon::scope(|_| {
@@ -57,13 +60,13 @@ impl Nmcs {
     }
 }
 
-struct Search<'a> {
+struct Nesting<'a> {
     fitness: &'a Fitness<'a>,
     /// Searches below this level run side by side.
     parallel_levels: usize,
 }
 
-impl Search<'_> {
+impl Nesting<'_> {
     /// The best completion of `draft` that a search finds, or `None` if it was cut short.
     ///
     /// Moves come smallest first, so a high level must exhaust short trees before it reaches long

@@ -3,7 +3,7 @@
 use ccf_search::Halt;
 use ccf_search::art::{Params, Task};
 use ccf_search::discover::Discover;
-use ccf_search::evaluate::{Judge, Objective, Sample, stratified, tune};
+use ccf_search::evaluate::{CategoryCap, Evaluator, Objective, Sample, Setup, stratified, tune};
 use ccf_search::experiment::{
     Experiment, Method, Outcome, Settings, Trial, Unit, study_parameters,
 };
@@ -35,7 +35,7 @@ fn first_trial(settings: &Settings, table: &Table) -> Trial {
     let unit = Unit { repeat: 0, fold: Some(0) };
     match experiment.run(unit, None, &Halt::default(), &mut |_, _| {}).unwrap() {
         Outcome::Trial(trial) => *trial,
-        Outcome::Finale(_) => panic!("a unit with a fold is a trial"),
+        Outcome::FinalSearch(_) => panic!("a unit with a fold is a trial"),
     }
 }
 
@@ -122,18 +122,23 @@ fn folds_share_out_every_class() {
 #[test]
 fn tuning_beats_a_coarse_grid() {
     let (sample, halt) = (sample("wine"), Halt::default());
-    let judge = Judge::new(&sample, Task::Cluster, 4, Seed(6));
+    let evaluator =
+        Evaluator::new([&sample], Setup { orders: 4, seed: Seed(6), ..Setup::default() });
     let stock = Expr::weber();
-    let tuned = tune(&judge, &stock, Params::default(), Fixed::default(), Seed(7), &halt).unwrap();
+    let tuned =
+        tune(&evaluator, &stock, Params::default(), Fixed::default(), Seed(7), &halt).unwrap();
     for rho in [0.0, 0.2, 0.4, 0.6, 0.8] {
         for (alpha, beta) in [(0.001, 1.0), (1.0, 1.0), (1.0, 0.5), (10.0, 0.1), (100.0, 0.1)] {
-            let engine = judge.engine(&stock, &Params { rho, alpha, beta, ..Params::default() });
-            assert!(judge.fitness(&engine, sample.count(), &halt).unwrap() <= tuned.fitness);
+            let params = Params { rho, alpha, beta, ..Params::default() };
+            assert!(
+                evaluator.fitness(&stock, &params, CategoryCap::Rows, &halt).unwrap()
+                    <= tuned.fitness
+            );
         }
     }
 }
 
-/// Repeated programs and known courses of training are answered without training.
+/// Repeated programs and known sequences of winners are answered without training.
 #[test]
 fn shortcuts_never_change_a_fitness() {
     let halt = Halt::default();
@@ -147,11 +152,12 @@ fn shortcuts_never_change_a_fitness() {
         let all = sample(name);
         let twins = [0, 0, 100];
         let sample = all.select(&(0..all.count()).step_by(2).chain(twins).collect::<Vec<_>>());
-        let judge = Judge::new(&sample, Task::Cluster, 3, Seed(8));
+        let evaluator =
+            Evaluator::new([&sample], Setup { orders: 3, seed: Seed(8), ..Setup::default() });
         let params = Params { rho, alpha: 0.7, beta, epochs, ..Params::default() };
-        let objective = Objective::new(&judge, params, Protocol::HeldOut, &halt);
+        let objective = Objective::new(&evaluator, params, Protocol::HeldOut, &halt);
         let fitness = |expr: &Expr, seed| {
-            let plain = judge.fitness(&judge.engine(expr, &params), sample.count(), &halt);
+            let plain = evaluator.fitness(expr, &params, CategoryCap::Rows, &halt);
             assert_eq!(objective.fitness(expr, seed), plain, "{expr} on {name}");
             plain
         };

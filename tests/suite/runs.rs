@@ -74,7 +74,7 @@ fn a_run_in_memory_equals_one_in_a_folder() {
     let watch = Watch::default();
     let summary = run_in_memory(&experiment, &watch).unwrap();
     assert_eq!(json!(summary.trials), stored["trials"]);
-    assert_eq!(json!(summary.finale.winner), stored["winner"]);
+    assert_eq!(json!(summary.final_search.winner), stored["winner"]);
     let progress = watch.progress.snapshot();
     assert_eq!((progress.finished, progress.evaluations), (3, 120));
 }

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use ccf_search::expr::{Draft, Expr, Grammar, MAX_DEPTH, MAX_NODES, Node, Type};
 use ccf_search::random::Seed;
-use ccf_search::search::{Candidate, Fitness, Gp, Ledger, Nmcs, Outcome};
+use ccf_search::search::{Candidate, Fitness, Gp, Ledger, Nmcs, Tally};
 
 use crate::grammar::grammar_of;
 
@@ -32,7 +32,7 @@ fn run(
     fitness: &Fitness,
     seed: u64,
     budget: usize,
-) -> (Outcome, Vec<Candidate>) {
+) -> (Tally, Vec<Candidate>) {
     let mut trace = Vec::new();
     let mut observer = |expr: &Expr, fitness| trace.push(Candidate { expr: expr.clone(), fitness });
     let mut ledger = Ledger::new(budget, &mut observer);
@@ -70,7 +70,7 @@ fn the_ledger_keeps_the_fittest_then_the_smallest_then_the_earliest() {
     {
         ledger.record(&text.parse().unwrap(), fitness);
     }
-    let expected = Outcome {
+    let expected = Tally {
         best: Some(candidate("|A|", 0.5)),
         evaluations: 5,
         improvements: vec![(1, -1.0), (2, 0.5)],

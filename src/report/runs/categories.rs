@@ -5,8 +5,8 @@ use std::cmp::Reverse;
 use maud::{Markup, html};
 
 use super::plane::{Component, principal_components};
-use crate::art::{Engine, Limits, Order, Stopped};
-use crate::evaluate::Sample;
+use crate::art::{Engine, Order, Stopped, Task};
+use crate::evaluate::{Criterion, Graded, Sample, Training};
 use crate::function::Function;
 use crate::random::Seed;
 use crate::report::chart::{Axis, Chart, Ink};
@@ -44,9 +44,15 @@ pub fn describe(
 ) -> Result<Markup> {
     let (rows, all_rows) = (sample.count(), table.labelled_rows().len());
     let engine = Engine::new(&function.expression, &function.params, sample.features());
-    let limits = Limits { categories: 2 * rows, halt: halt.clone() };
-    let trained = match engine.train(sample.rows(), &[Order::shuffled(rows, seed)], &limits) {
-        Ok(mut trained) => trained.remove(0),
+    let (task, order, own_rows) =
+        (function.params.task, [Order::shuffled(rows, seed)], [sample.rows()]);
+    let criterion = match task {
+        Task::Cluster => Criterion::TrainingLabels,
+        Task::Classify => Criterion::Predictions(&own_rows),
+    };
+    let training = Training::new(sample.rows(), &order, criterion);
+    let Graded { trained, grade: score } = match training.run(&engine, 2 * rows, halt) {
+        Ok(mut one) => one.remove(0),
         Err(Stopped::Halted) => return Err(Error::Interrupted),
         Err(Stopped::TooManyCategories) => {
             return Ok(
@@ -61,8 +67,6 @@ pub fn describe(
     let class_inks: Vec<_> = (0..classes.shown()).map(Ink::series).collect();
     let dots: Vec<usize> = (0..rows.min(MOST_DOTS)).collect();
     let plane = principal_components(sample.rows().points.select(&dots));
-    let task = function.params.task;
-    let score = sample.grade(task, &trained.network, &trained.labels);
     Ok(html! {
         p {
             "One network, trained in a random order on "

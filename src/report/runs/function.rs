@@ -39,8 +39,8 @@ pub fn formula(Winner { function, simplified, .. }: &Winner) -> Markup {
 }
 
 /// The functions that trade fitness for a shorter formula, if there are any.
-pub fn front(Summary { finale, .. }: &Summary) -> Option<Markup> {
-    let short = finale.front.iter().filter(|found| found.function.expression.size() <= SHORT);
+pub fn front(Summary { final_search, .. }: &Summary) -> Option<Markup> {
+    let short = final_search.front.iter().filter(|found| found.function.expression.size() <= SHORT);
     let row = |Found { function, train }: &Found| {
         let size = function.expression.size();
         vec![

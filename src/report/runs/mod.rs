@@ -64,7 +64,7 @@ impl Report {
         let entries = self.entries();
         let lead = entries.iter().rev().max_by(|a, b| a.standing().total_cmp(&b.standing()));
         let lead = lead.expect("there is a run");
-        let (winner, seed) = (&lead.summary.finale.winner, Seed(lead.summary.settings.seed));
+        let (winner, seed) = (&lead.summary.final_search.winner, Seed(lead.summary.settings.seed));
         let sample = categories::sample(table, &winner.function, seed)?;
         let categories = categories::describe(table, &sample, &winner.function, seed, halt)?;
         let noun = if lead.is_search() { "The winner" } else { "The function" };
@@ -75,7 +75,7 @@ impl Report {
             p.note {
                 (counted(table.labelled_rows().len(), "labelled row", "labelled rows")) ", "
                 (counted(sample.features(), "feature", "features")) ", and "
-                (lead.summary.finale.classes) " classes in the column “" (lead.summary.label) "”."
+                (lead.summary.final_search.classes) " classes in the column “" (lead.summary.label) "”."
             }
             (section(&heading, function::describe(winner, sample.features())))
             @if let Some(charts) = search::describe(&entries) {
@@ -92,7 +92,7 @@ impl Report {
                 (section("The other runs’ functions", html! {
                     @for entry in entries.iter().filter(|entry| entry.tag != lead.tag) {
                         h3 { (entry.name) }
-                        (function::formula(&entry.summary.finale.winner))
+                        (function::formula(&entry.summary.final_search.winner))
                     }
                 }))
             }
@@ -121,7 +121,7 @@ impl Entry<'_> {
 
     /// Any score outranks a fitness alone, as both lie from -1 to 1.
     fn standing(&self) -> f64 {
-        self.summary.score.map_or(self.summary.finale.winner.train - 3.0, |score| score.mean)
+        self.summary.score.map_or(self.summary.final_search.winner.train - 3.0, |score| score.mean)
     }
 }
 

@@ -56,7 +56,8 @@ fn progress(entries: &[&Entry]) -> Chart {
 /// The mean curve of a run's searches, and each one's own.
 fn curves(summary: &Summary) -> (Line, Vec<Line>) {
     let trials = summary.trials.iter().map(|trial| (trial.evaluations, &trial.improvements));
-    let searches = trials.chain([(summary.finale.evaluations, &summary.finale.improvements)]);
+    let searches =
+        trials.chain([(summary.final_search.evaluations, &summary.final_search.improvements)]);
     let end = searches.clone().map(|search| search.0).fold(1, usize::max) as f64;
     let at = |step: usize| libm::pow(end, step as f64 / STEPS as f64).round();
     let curve = |(_, rises): (_, &Vec<(usize, f64)>)| -> Line {
@@ -70,8 +71,9 @@ fn curves(summary: &Summary) -> (Line, Vec<Line>) {
 
 fn by_size(entries: &[&Entry]) -> Chart {
     let series = |entry: &&Entry| -> [Line; 2] {
-        let Summary { finale, trials, .. } = entry.summary;
-        let front = finale.front.iter().map(|f| (f.function.expression.size() as f64, f.train));
+        let Summary { final_search, trials, .. } = entry.summary;
+        let front =
+            final_search.front.iter().map(|f| (f.function.expression.size() as f64, f.train));
         let trials = trials.iter().take(MOST_DOTS).map(|trial| (trial.nodes as f64, trial.score));
         [front.collect(), trials.collect()]
     };

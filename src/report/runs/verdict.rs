@@ -10,7 +10,7 @@ use crate::run::{Comparison, Verdict};
 
 pub fn describe(lead: &Entry, entries: &[Entry], pairs: &[Comparison]) -> Markup {
     let summary = lead.summary;
-    let finale = &summary.finale;
+    let final_search = &summary.final_search;
     let scale = match summary.task {
         Task::Cluster => {
             "ARI, the adjusted Rand index, is 1 where categories match the classes, and 0 by chance."
@@ -34,12 +34,12 @@ pub fn describe(lead: &Entry, entries: &[Entry], pairs: &[Comparison]) -> Markup
             } @else {
                 @if entries.len() > 1 { "Run " (lead.name) " has the highest fitness. " }
                 "Its " (summary.task.measure()) " on the rows that it trained on is "
-                (fixed(finale.winner.train)) "; expect less on new ones. For a score, leave out "
+                (fixed(final_search.winner.train)) "; expect less on new ones. For a score, leave out "
                 code { "--folds 0" } ". "
             }
             "On the whole table the function below makes about "
-            (counted(finale.categories.round() as usize, "category", "categories"))
-            " for " (finale.classes) " classes."
+            (counted(final_search.categories.round() as usize, "category", "categories"))
+            " for " (final_search.classes) " classes."
         }
         @let rivals = rivals(lead, entries, pairs);
         @if !rivals.is_empty() { p { (rivals) } }

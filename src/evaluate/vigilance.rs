@@ -7,8 +7,8 @@ use rand::seq::SliceRandom;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::cap::CategoryCap;
 use super::trainer::{Merit, Trainer};
-use crate::random::Seed;
 use crate::{Result, refuse};
 
 /// ρ is counted in parts of this, so that it prints short and exact.
@@ -26,8 +26,11 @@ const WIDENINGS: [u32; 6] = [100, 110, 125, 145, 170, 200];
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum RhoChoice {
+    /// The number of categories that was asked for.
     Categories,
+    /// Agreement with the classes.
     Ari,
+    /// Compact clusters that lie far apart, where there are no classes.
     CalinskiHarabasz,
 }
 
@@ -40,13 +43,13 @@ struct Try {
 }
 
 impl Trainer<'_> {
-    pub(super) fn choose_rho(&self) -> Result<(f64, RhoChoice)> {
+    pub fn choose_rho(&self) -> Result<(f64, RhoChoice)> {
         let rows = self.sample.count();
         let sample_rows =
             (SAMPLE_CELLS / self.sample.features()).clamp(LEAST_SAMPLE_ROWS, SAMPLE_ROWS);
-        let (best, choice) = match self.options.categories {
+        let (best, choice) = match self.wanted {
             Some(wanted) if wanted > rows => {
-                refuse!("--categories must be at most the number of rows, {rows}")
+                refuse!([categories] " must be at most the number of rows, {rows}")
             }
             // The count grows with the rows, so no sample can stand in for the table.
             Some(wanted) if rows > sample_rows => {
@@ -58,7 +61,7 @@ impl Trainer<'_> {
                 let search = |order| Ok(better(self.bisect(wanted, order)?, self.scan(order)?));
                 (best_of(self.orders, search)?, RhoChoice::Categories)
             }
-            None if rows < 2 => refuse!("one row is too few to choose ρ from; set --rho"),
+            None if rows < 2 => refuse!("one row is too few to choose ρ from; set "[rho]),
             None => {
                 let best = if rows > sample_rows {
                     self.scan_sample(sample_rows)?
@@ -76,7 +79,7 @@ impl Trainer<'_> {
         let (mut low, mut high, mut best) = (0, WHOLE + 1, None);
         while low < high {
             let middle = low.midpoint(high);
-            let tried = self.attempt(middle, order, self.useful())?;
+            let tried = self.attempt(middle, order, self.cap())?;
             best = better(best, tried);
             match tried {
                 Some(tried) if tried.categories == wanted => break,
@@ -93,7 +96,7 @@ impl Trainer<'_> {
         let (mut low, mut high, mut best) = (0, WHOLE, None);
         for step in STEPS {
             for parts in (low..=high).step_by(step as usize) {
-                best = better(best, self.attempt(parts, order, self.useful())?);
+                best = better(best, self.attempt(parts, order, self.cap())?);
             }
             let Some(Try { parts, .. }) = best else { break };
             (low, high) = (parts.saturating_sub(step), (parts + step).min(WHOLE));
@@ -104,7 +107,7 @@ impl Trainer<'_> {
     /// Scans a sample, then tries its best ρ and some lower ones on all the rows.
     fn scan_sample(&self, size: usize) -> Result<Option<Try>> {
         let mut rows: Vec<usize> = (0..self.sample.count()).collect();
-        rows.shuffle(&mut Seed(self.options.seed).named("rho sample").rng());
+        rows.shuffle(&mut self.seed.named("rho sample").rng());
         if self.classes.is_some() {
             rows.sort_by_key(|&row| self.known[row].is_none());
         }
@@ -117,23 +120,17 @@ impl Trainer<'_> {
             .map(|percent| WHOLE.saturating_sub((WHOLE - found.parts) * percent / 100))
             .to_vec();
         lower.dedup();
-        best_of(lower.len(), |index| self.attempt(lower[index], 0, 4 * small.useful()))
+        best_of(lower.len(), |index| self.attempt(lower[index], 0, 4 * small.cap()))
     }
 
-    /// The most categories that can still be a good clustering.
-    fn useful(&self) -> usize {
-        let by_rows = 2 * self.sample.count().isqrt();
-        match (self.options.categories, self.classes) {
-            (Some(wanted), _) => 2 * wanted + 2,
-            (None, Some(classes)) => by_rows.max(10 * classes),
-            (None, None) => by_rows,
-        }
+    fn cap(&self) -> usize {
+        let cap = self.wanted.map_or(CategoryCap::Vigilance, CategoryCap::Wanted);
+        cap.of(self.sample.count(), self.classes.unwrap_or(0))
     }
 
-    fn attempt(&self, parts: u32, order: usize, most: usize) -> Result<Option<Try>> {
-        let most = most.min(self.options.max_categories);
-        let Some(trained) = self.train(rho(parts), order, most)? else { return Ok(None) };
-        Ok(Some(Try { parts, merit: self.merit(&trained)?, categories: trained.network.len() }))
+    fn attempt(&self, parts: u32, order: usize, cap: usize) -> Result<Option<Try>> {
+        let ranked = self.ranked(rho(parts), order, cap.min(self.max_categories))?;
+        Ok(ranked.map(|(merit, trained)| Try { parts, merit, categories: trained.network.len() }))
     }
 }
 

@@ -2,12 +2,15 @@
 
 use rayon::prelude::*;
 
-use crate::art::{Engine, Limits, Order, Params, Stopped, Trained};
-use crate::evaluate::{MAX_CATEGORIES, Sample};
+use super::cap::CategoryCap;
+use super::criterion::Criterion;
+use super::sample::Sample;
+use super::training::{Graded, Training};
+use crate::art::{Engine, Order, Params, Stopped};
 use crate::expr::Expr;
 use crate::random::Seed;
 use crate::stats::mean;
-use crate::{Error, Halt, Result};
+use crate::{Error, Halt, Result, refuse};
 
 const HELD_OUT_ORDERS: usize = 10;
 const PUBLISHED_ORDERS: usize = 100;
@@ -30,23 +33,20 @@ pub struct Scorer<'a> {
 impl Scorer<'_> {
     /// Trains on `training` in fresh orders, and grades each network's predictions for `held_out`.
     pub fn held_out(&self, training: &Sample, held_out: &Sample) -> Result<Score> {
-        self.over_orders(training, HELD_OUT_ORDERS, self.seed, |engine, trained| {
-            let answers = engine.predict(&trained.network, held_out.rows(), self.halt)?;
-            Ok(held_out.grade(self.params.task, &trained.network, &answers.labels))
-        })
+        let criterion = Criterion::Predictions(&[held_out.rows()]);
+        self.over_orders(training, HELD_OUT_ORDERS, self.seed, criterion)
     }
 
     /// The mean number of categories that training makes.
     pub fn categories(&self, training: &Sample) -> Result<f64> {
-        Ok(self.over_orders(training, HELD_OUT_ORDERS, self.seed, |_, _| Ok(0.0))?.categories)
+        Ok(self.over_orders(training, HELD_OUT_ORDERS, self.seed, Criterion::Ungraded)?.categories)
     }
 
     /// Clusters each fold from scratch, and grades the training labels.
     pub fn published(&self, folds: &[Sample]) -> Result<Score> {
         let score_fold = |(number, fold): (usize, &Sample)| {
-            self.over_orders(fold, PUBLISHED_ORDERS, self.seed.at(number), |_, trained| {
-                Ok(fold.grade(self.params.task, &trained.network, &trained.labels))
-            })
+            let seed = self.seed.at(number);
+            self.over_orders(fold, PUBLISHED_ORDERS, seed, Criterion::TrainingLabels)
         };
         Ok(Score::mean(&folds.iter().enumerate().map(score_fold).collect::<Result<Vec<_>>>()?))
     }
@@ -56,23 +56,23 @@ impl Scorer<'_> {
         training: &Sample,
         orders: usize,
         seed: Seed,
-        grade: impl Fn(&Engine, &Trained) -> Result<f64, Stopped> + Sync,
+        criterion: Criterion,
     ) -> Result<Score> {
         let engine = Engine::new(self.expr, self.params, training.features()).labels_only();
-        let categories = MAX_CATEGORIES.max(training.count());
-        let limits = Limits { categories, halt: self.halt.clone() };
+        let categories = CategoryCap::Score.of(training.count(), 0);
         let score = |number| {
-            let order = Order::shuffled(training.count(), seed.at(number));
-            let trained = engine.train(training.rows(), &[order], &limits)?.remove(0);
-            Ok(Score { value: grade(&engine, &trained)?, categories: trained.network.len() as f64 })
+            let order = [Order::shuffled(training.count(), seed.at(number))];
+            let training = Training::new(training.rows(), &order, criterion);
+            let Graded { trained, grade } = training.run(&engine, categories, self.halt)?.remove(0);
+            Ok(Score { value: grade, categories: trained.network.len() as f64 })
         };
         match (0..orders).into_par_iter().map(score).collect::<Result<Vec<_>, _>>() {
             Ok(scores) => Ok(Score::mean(&scores)),
             Err(Stopped::Halted) => Err(Error::Interrupted),
-            Err(Stopped::TooManyCategories) => Err(Error::input(format!(
-                "{} makes more than {categories} categories; try a lower --rho or another function",
-                self.expr
-            ))),
+            Err(Stopped::TooManyCategories) => refuse!(
+                (self.expr.to_string()) " makes more than {categories} categories; try a lower "
+                [rho] " or another function"
+            ),
         }
     }
 }

@@ -1,0 +1,169 @@
+//! A function's fitness on the tables of a search.
+
+use std::borrow::Cow;
+
+use super::cap::CategoryCap;
+use super::criterion::Criterion;
+use super::folds::stratified;
+use super::sample::Sample;
+use super::trainer::Trainer;
+use super::training::Training;
+use crate::art::{Engine, Order, Params, Rows, Stopped, Task};
+use crate::expr::Expr;
+use crate::random::Seed;
+use crate::stats::{ari, mean};
+use crate::{Error, Halt, Result, refuse};
+
+/// The fitness of a candidate that makes too many categories.
+pub const WORST: f64 = -1.0;
+/// The presentation orders that a fitness is the mean of, and that `fit` keeps the best of.
+pub const DEFAULT_ORDERS: usize = 8;
+const MAX_ORDERS: usize = 1000;
+
+/// A classifier is graded on one of this many parts of the rows, and trains on the rest.
+const INNER_FOLDS: usize = 4;
+
+/// Where a function's ρ comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Vigilance {
+    /// From its parameters.
+    Given,
+    /// It is chosen on each table as `fit` does without labels, which then only grade the result.
+    Unsupervised,
+}
+
+/// How an [`Evaluator`] measures.
+#[derive(Clone, Copy, Debug)]
+pub struct Setup {
+    /// Whether the fitness is an ARI or an accuracy.
+    pub task: Task,
+    /// Where ρ comes from.
+    pub vigilance: Vigilance,
+    /// The presentation orders on each table.
+    pub orders: usize,
+    /// A table with more rows is represented by a sample of this many.
+    pub max_rows: usize,
+    /// Decides the samples, the inner folds and the orders.
+    pub seed: Seed,
+}
+
+impl Default for Setup {
+    fn default() -> Self {
+        let (task, vigilance) = (Task::Cluster, Vigilance::Given);
+        Self { task, vigilance, orders: DEFAULT_ORDERS, max_rows: usize::MAX, seed: Seed(0) }
+    }
+}
+
+pub(crate) fn check_orders(orders: usize) -> Result<()> {
+    if !(1..=MAX_ORDERS).contains(&orders) {
+        refuse!([orders] " must be from 1 to {MAX_ORDERS}");
+    }
+    Ok(())
+}
+
+/// Measures every function on the same rows in the same orders.
+pub struct Evaluator<'a> {
+    pub(super) tables: Vec<TableEvaluator<'a>>,
+}
+
+impl<'a> Evaluator<'a> {
+    /// Each sample is one table, and has a class for every row.
+    pub fn new(samples: impl IntoIterator<Item = &'a Sample>, setup: Setup) -> Self {
+        Self { tables: samples.into_iter().map(|s| TableEvaluator::new(s, setup)).collect() }
+    }
+
+    /// The mean over the tables and orders, or `None` if halted. A table on which a network passes
+    /// the cap counts as [`WORST`].
+    pub fn fitness(
+        &self,
+        expr: &Expr,
+        params: &Params,
+        cap: CategoryCap,
+        halt: &Halt,
+    ) -> Option<f64> {
+        let fitness = |table: &TableEvaluator| match table.setup.vigilance {
+            Vigilance::Given => {
+                table.fitness(&table.engine(expr, params), &table.orders, cap, halt)
+            }
+            Vigilance::Unsupervised => table.unsupervised_fitness(expr, params, halt),
+        };
+        Some(mean(&self.tables.iter().map(fitness).collect::<Option<Vec<_>>>()?))
+    }
+
+    /// Whether `cap` can stop a network with fewer categories than rows.
+    pub(super) fn is_limited_by(&self, cap: CategoryCap) -> bool {
+        self.tables.iter().any(|table| table.categories(cap) < table.sample.count())
+    }
+}
+
+/// An evaluator's part for one table.
+pub(super) struct TableEvaluator<'a> {
+    pub sample: Cow<'a, Sample>,
+    pub setup: Setup,
+    pub orders: Vec<Order>,
+    classes: usize,
+    /// For a classifier, the rows that each order leaves out: ARTMAP fits its own rows perfectly.
+    validation: Vec<Sample>,
+}
+
+impl<'a> TableEvaluator<'a> {
+    fn new(sample: &'a Sample, setup: Setup) -> Self {
+        let seed = setup.seed;
+        let sample = sample.at_most(setup.max_rows, seed.named("sample"));
+        let (mut orders, mut validation) = (Vec::new(), Vec::new());
+        for number in 0..setup.orders {
+            let mut rows: Vec<usize> = (0..sample.count()).collect();
+            if setup.task == Task::Classify {
+                let folds = INNER_FOLDS.min(sample.count());
+                let seed = seed.named("inner folds").at(number / folds);
+                let fold_of = stratified(&sample.classes, folds, seed);
+                let left_out = rows.extract_if(.., |row| fold_of[*row] as usize == number % folds);
+                validation.push(sample.select(&left_out.collect::<Vec<_>>()));
+            }
+            let rows = rows.into_iter().map(|row| row as u32).collect();
+            orders.push(Order::of(rows, seed.at(number)).shared());
+        }
+        Self { classes: sample.class_count(), sample, setup, orders, validation }
+    }
+
+    pub fn engine(&self, expr: &Expr, params: &Params) -> Engine {
+        Engine::new(expr, params, self.sample.features()).labels_only()
+    }
+
+    pub fn categories(&self, cap: CategoryCap) -> usize {
+        cap.of(self.sample.count(), self.classes)
+    }
+
+    pub fn fitness(
+        &self,
+        engine: &Engine,
+        orders: &[Order],
+        cap: CategoryCap,
+        halt: &Halt,
+    ) -> Option<f64> {
+        let validation: Vec<Rows> = self.validation.iter().map(Sample::rows).collect();
+        let criterion = match self.setup.task {
+            Task::Cluster => Criterion::TrainingLabels,
+            Task::Classify => Criterion::Predictions(&validation),
+        };
+        let training = Training::new(self.sample.rows(), orders, criterion);
+        match training.run(engine, self.categories(cap), halt) {
+            Ok(networks) => Some(mean(&Vec::from_iter(networks.iter().map(|one| one.grade)))),
+            Err(Stopped::TooManyCategories) => Some(WORST),
+            Err(Stopped::Halted) => None,
+        }
+    }
+
+    pub fn unsupervised_fitness(&self, expr: &Expr, params: &Params, halt: &Halt) -> Option<f64> {
+        let trainer = Trainer {
+            orders: self.setup.orders,
+            max_categories: CategoryCap::Vigilance.of(self.sample.count(), 0),
+            ..Trainer::new(expr, *params, &self.sample, self.setup.seed, halt)
+        };
+        match trainer.choose_rho().and_then(|(rho, _)| trainer.best(rho, true)) {
+            Ok(trained) => Some(ari(&trained.labels, &self.sample.classes)),
+            Err(Error::Interrupted) => None,
+            Err(_) => Some(WORST),
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! A labelled table that has been checked against the settings, and its folds.
+
+use std::sync::Mutex;
+
+use rustc_hash::FxHashSet;
+
+use super::folds;
+use super::settings::{Method, Settings};
+use crate::art::Params;
+use crate::function::Protocol;
+use crate::table::{Scaler, Table};
+use crate::{Result, refuse};
+
+pub struct Dataset {
+    pub table: Table,
+    /// The rows that take part.
+    pub labelled: Vec<usize>,
+    pub folds: usize,
+    /// The columns that the scored function does not use.
+    pub left_out: Vec<String>,
+    /// The published protocol's parameters, which all units share.
+    pub shared_params: Mutex<Option<Params>>,
+}
+
+impl Dataset {
+    pub fn new(settings: &Settings, table: Table) -> Result<Self> {
+        let Some(label) = &table.label else {
+            refuse!("a search needs each row's class; give the classes with "[label]);
+        };
+        let (labelled, column) = (table.labelled_rows(), &label.column);
+        let (rows, classes) = (labelled.len(), label.counts().iter().filter(|&&n| n > 0).count());
+        if classes < 2 {
+            refuse!(
+                "column {column:?} has fewer than two classes, so every function would score \
+                 alike; give another as "[label]
+            );
+        }
+        if 2 * classes >= rows {
+            refuse!(
+                "column {column:?} has {classes} classes in {rows} rows, and a search needs fewer \
+                 classes than half the rows; give another column as "[label]
+            );
+        }
+        let folds = folds::count(settings.folds, &table, &labelled)?;
+        let (left_out, shared_params) = Default::default();
+        let mut dataset = Self { table, labelled, folds, left_out, shared_params };
+        dataset.check_columns(settings)?;
+        dataset.keep_winners_columns(settings);
+        dataset.check_folds(settings)?;
+        Ok(dataset)
+    }
+
+    /// The baselines must not see a column that the scored function cannot.
+    fn keep_winners_columns(&mut self, settings: &Settings) {
+        if let Method::Score { ccf } = &settings.method
+            && let Some(space) = ccf.winner().and_then(|winner| winner.function.space.as_ref())
+        {
+            let used: FxHashSet<&str> = space.scaler.used_columns().collect();
+            let extra = (self.table.features)
+                .extract_if(.., |c| !used.contains(&*c.name) && !c.values.is_constant());
+            self.left_out = extra.map(|column| column.name).collect();
+        }
+    }
+
+    /// Each search scales its own rows, so some feature must vary in them.
+    fn check_folds(&self, settings: &Settings) -> Result<()> {
+        let vary_without = |held_out: &[usize]| {
+            let rows = self.labelled.iter().copied().filter(|r| held_out.binary_search(r).is_err());
+            self.table.features.iter().any(|column| !column.values.is_constant_in(rows.clone()))
+        };
+        if !vary_without(&[]) {
+            refuse!("every column that the function uses is constant; give rows that differ");
+        }
+        if self.folds == 0 || settings.protocol == Protocol::Published {
+            return Ok(());
+        }
+        for repeat in 0..settings.repeats {
+            if let Some(fold) =
+                self.rows_by_fold(settings, repeat).iter().position(|f| !vary_without(f))
+            {
+                refuse!(
+                    "without the rows of fold {fold} (repeat {repeat}), every feature is constant; \
+                     give more rows that differ, or use " [folds = 0] " for no score"
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn check_columns(&self, settings: &Settings) -> Result<()> {
+        let labelled = self.table.select(&self.labelled);
+        Scaler::fit(&labelled)?;
+        for winner in settings.method.earlier_winners() {
+            if let Some(space) = &winner.function.space
+                && let Err(cause) = space.scaler.apply(&labelled)
+            {
+                let dataset = &winner.origin.dataset;
+                refuse!(
+                    (cause) "; the function was fitted to the columns of {dataset:?}, so give a \
+                     table with those, or search on this one afresh"
+                );
+            }
+            if self.folds > 0 {
+                winner.check_unseen(&labelled)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// How many rows the published protocol clusters at a time: a fold, even with `--folds 0`.
+    pub fn published_batch(&self, settings: &Settings) -> Option<usize> {
+        let rows = self.labelled.len();
+        let folds = if self.folds > 0 { self.folds } else { folds::default_count(rows) };
+        (settings.protocol == Protocol::Published).then(|| rows.div_ceil(folds))
+    }
+
+    /// The table's rows in each fold of a repeat.
+    pub fn rows_by_fold(&self, settings: &Settings, repeat: usize) -> Vec<Vec<usize>> {
+        let seed = settings.root_seed().named("folds").at(repeat);
+        folds::split(&self.table, &self.labelled, self.folds, seed)
+    }
+}
