@@ -3,6 +3,7 @@
 //! An [`Engine`] is a compiled function with its [`Params`]. It trains [`Network`]s on [`Rows`]
 //! and predicts with them, with the same bits at every SIMD level.
 
+mod centroids;
 mod coordinates;
 mod engine;
 mod isolation;
@@ -13,6 +14,7 @@ mod params;
 mod precedents;
 mod program;
 
+pub use centroids::{Centroids, Neighbour, squared_distance};
 pub use coordinates::Coordinates;
 pub use engine::{Engine, Limits, Prediction, Rows, Stopped, Trained, simd_levels};
 pub use isolation::{Isolation, least_gap};

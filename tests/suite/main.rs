@@ -2,6 +2,7 @@
 
 mod ari;
 mod bounds;
+mod centroids;
 mod command_line;
 mod discover;
 mod engine;

@@ -11,6 +11,7 @@
 //! chosen level if it is inlined into the function that `dispatch!` makes.
 
 mod batch;
+pub mod bounds;
 mod choose;
 mod dense;
 mod index;
