@@ -63,8 +63,9 @@ pub fn find(
         .map(|(gathered, scale)| column(scale, gathered.into_values()))
         .collect();
     let label = label::finish(label, &names, options, reading)?;
-    let folds = fold.map(|fold| label::folds(fold, &names, reading)).transpose()?;
-    Ok(Table { folds, ..Table::new(&rows.name, features, label)? })
+    let folds = fold.map(|fold| label::parts(fold, "fold", &names, reading)).transpose()?;
+    let groups = flags.groups(rows, reading)?;
+    Ok(Table { folds, groups, ..Table::new(&rows.name, features, label)? })
 }
 
 fn column(scale: &Scale, mut values: Values) -> Column {

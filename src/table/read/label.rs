@@ -69,7 +69,18 @@ pub fn finish(
         return Ok(None);
     };
     let name = &names[gathered.position];
-    let label = gathered.into_label(name);
+    let all = gathered.into_label(name);
+    let is_mark = |class: &String| {
+        options
+            .unlabelled
+            .iter()
+            .any(|mark| mark == class || value(mark).is_some_and(|n| Some(n) == value(class)))
+    };
+    let mut label = Label::from_names(
+        name,
+        all.classes.iter().map(|class| Some(class).filter(|c| !is_mark(c))),
+    );
+    label.codes = all.codes.iter().map(|&code| label.codes[code? as usize]).collect();
     if !label.classes.is_empty() {
         return Ok(Some(merge_spellings(merge_numbers(label, reading), reading)));
     }
@@ -162,12 +173,17 @@ pub fn is_copy(values: &Values, label: &Label) -> bool {
 }
 
 /// Each row's fold, numbered from 0 in sorted order.
-pub fn folds(gathered: Gathered, names: &[String], reading: &mut Reading) -> Result<Vec<u32>> {
+pub fn parts(
+    gathered: Gathered,
+    noun: &str,
+    names: &[String],
+    reading: &mut Reading,
+) -> Result<Vec<u32>> {
     let name = quote(&names[gathered.position]);
     if let Some(line) = gathered.first_gap() {
-        refuse!("line {line}, column {name}: the fold is missing; give every row one");
+        refuse!("line {line}, column {name}: the {noun} is missing; give every row one");
     }
     let folds = gathered.into_label("");
-    reading.note(format!("{} from {name}", counted(folds.classes.len(), "fold")));
+    reading.note(format!("{} from {name}", counted(folds.classes.len(), noun)));
     Ok(folds.codes.into_iter().flatten().collect())
 }

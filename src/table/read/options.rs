@@ -21,6 +21,13 @@ pub struct ReadOptions {
     /// The column that gives each row's fold; a command without folds leaves it out
     #[arg(long, value_name = "COLUMN")]
     pub fold_column: Option<String>,
+    /// The column that names each row's patient, batch or other group, whose rows stay in one
+    /// fold; it is never a feature
+    #[arg(long, value_name = "COLUMN")]
+    pub group: Option<String>,
+    /// A label, such as -1, that marks a row as having no class; may be repeated
+    #[arg(long, value_name = "VALUE", allow_negative_numbers = true)]
+    pub unlabelled: Vec<String>,
     /// The table's first line holds the column names [default: found from the table]
     #[arg(long, hide_short_help = true)]
     pub header: bool,

@@ -17,6 +17,7 @@ const FEWEST_ROWS_TO_RISE: usize = 10;
 pub struct Flags {
     pub label: Option<usize>,
     pub fold: Option<usize>,
+    pub group: Option<usize>,
     pub ignore: FxHashSet<usize>,
     keep: FxHashSet<usize>,
     text: FxHashSet<usize>,
@@ -28,6 +29,7 @@ impl Flags {
         let flags = Self {
             label: layout.resolve_one("--label", options.label.as_ref())?,
             fold: layout.resolve_one("--fold-column", options.fold_column.as_ref())?,
+            group: layout.resolve_one("--group", options.group.as_ref())?,
             ignore: set("--ignore", &options.ignore)?,
             keep: set("--keep", &options.keep)?,
             text: set("--text", &options.text)?,
@@ -45,7 +47,14 @@ impl Flags {
 
     /// Whether the column has a role other than that of a feature.
     pub fn claims(&self, position: usize) -> bool {
-        [self.label, self.fold].contains(&Some(position)) || self.ignore.contains(&position)
+        [self.label, self.fold, self.group].contains(&Some(position))
+            || self.ignore.contains(&position)
+    }
+
+    pub fn groups(&self, rows: &mut Rows, reading: &mut Reading) -> Result<Option<Vec<u32>>> {
+        let Some(position) = self.group else { return Ok(None) };
+        let column = gather(rows, &[(position, Kind::Names)])?.remove(0);
+        label::parts(column, "group", &rows.layout.names, reading).map(Some)
     }
 
     /// Reads the planned features, then the label and the folds.
@@ -125,9 +134,10 @@ pub fn infer(rows: &mut Rows, options: &ReadOptions, reading: &mut Reading) -> R
         );
     }
 
-    let folds = fold.map(|fold| label::folds(fold, &names, reading)).transpose()?;
+    let folds = fold.map(|fold| label::parts(fold, "fold", &names, reading)).transpose()?;
+    let groups = flags.groups(rows, reading)?;
     let features = features.into_iter().map(|(_, column)| column).collect();
-    let table = Table { folds, ..Table::new(&rows.name, features, label)? };
+    let table = Table { folds, groups, ..Table::new(&rows.name, features, label)? };
     check_encoded_size(table.rows(), table.features.iter().map(|c| (&*c.name, width(&c.values))))?;
     Ok(table)
 }
