@@ -65,7 +65,8 @@ impl DriveFlags {
         if context.json {
             return print::json(submission);
         }
-        let Submission { run, array_job, merge_job, tasks, logs } = submission;
+        let Submission { run, array_job, merge_job, cluster, tasks, logs } = submission;
+        let place = cluster.as_ref().map_or(String::new(), |name| format!(" --clusters {name}"));
         let mut again = format!("{resume} --slurm {tasks}");
         for options in &self.sbatch {
             again += &format!(" --sbatch {}", shell_line([options]));
@@ -76,7 +77,7 @@ impl DriveFlags {
         print::table(
             &[],
             [
-                ["Follow it", &format!("squeue --jobs {array_job},{merge_job}")],
+                ["Follow it", &format!("squeue{place} --jobs {array_job},{merge_job}")],
                 ["Logs", logs],
                 ["When it has ended", resume],
                 ["If a task fails", &again],

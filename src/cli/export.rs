@@ -7,7 +7,7 @@ use ccf_search::run::{Summary, stored_winner};
 use ccf_search::{Result, files};
 use serde_json::json;
 
-use super::paths::check_output;
+use super::paths::{Kind, check_output};
 use super::{Context, print, runs};
 
 const EXAMPLES: &str = "\
@@ -43,7 +43,13 @@ impl Args {
             }
             return print::with(|out| out.write_all(text.as_bytes()));
         };
-        check_output(out, [source.as_path()])?;
+        let kind = match self.format {
+            Format::Json => Kind::Json,
+            Format::Python | Format::Artlib => Kind::Python,
+            Format::Latex => Kind::Latex,
+            Format::Dot => Kind::Dot,
+        };
+        check_output(out, kind, [source.as_path()])?;
         files::write_whole(out, |out| out.write_all(text.as_bytes()))?;
         print::note(format_args!("Wrote {}", out.display()));
         if context.json {

@@ -91,8 +91,8 @@ impl Args {
             max_categories: self.max_categories,
         };
         if let Some(out) = &self.out {
-            let inputs = [self.table.path(), self.ccf.path(), self.model.as_deref()];
-            paths::check_output(out, inputs.into_iter().flatten())?;
+            let inputs = [self.table.path(), self.ccf.path()];
+            paths::check_output(out, paths::Kind::Json, inputs.into_iter().flatten())?;
         }
         let (clock, fitted) = match &self.model {
             Some(path) => {

@@ -13,7 +13,7 @@ use ccf_search::{Error, Result};
 
 use super::drive::DriveFlags;
 use super::flags::{NetworkFlags, TableFlags};
-use super::paths::check_output;
+use super::paths::{Kind, check_output};
 use super::{Context, print};
 
 /// Flags that say where the work happens and goes, so a command that repeats it leaves them out.
@@ -149,7 +149,7 @@ impl RunFlags {
                     refuse!("the run itself writes {}; give --trace another name", trace.display());
                 }
             }
-            _ => check_output(trace, inputs.iter().copied().chain(self.table.path()))?,
+            _ => check_output(trace, Kind::Trace, inputs.iter().copied().chain(self.table.path()))?,
         }
         Ok(path)
     }

@@ -40,7 +40,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Result<()> {
         if let Some(out) = &self.out {
-            paths::check_output(out, self.table.path())?;
+            paths::check_output(out, paths::Kind::Html, self.table.path())?;
         }
         let table = self.table.read(LabelNeed::Required)?;
         let (positive, seed) = (self.positive.as_deref(), Seed(self.seed));

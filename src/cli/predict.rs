@@ -46,7 +46,11 @@ struct Output<'a> {
 impl Args {
     pub fn run(self, context: &Context) -> Result<()> {
         if let Some(out) = &self.out {
-            paths::check_output(out, self.table.path().into_iter().chain([&*self.model]))?;
+            paths::check_output(
+                out,
+                paths::Kind::Table,
+                self.table.path().into_iter().chain([&*self.model]),
+            )?;
         }
         let model = Model::read(&self.model)?;
         let TableFlags { dataset, options } = &self.table;

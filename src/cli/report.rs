@@ -7,7 +7,7 @@ use ccf_search::run::{Folder, Summary};
 use ccf_search::{Result, files};
 use serde_json::json;
 
-use super::paths::check_output;
+use super::paths::{Kind, check_output};
 use super::{Context, print, runs};
 
 const EXAMPLES: &str = "\
@@ -35,7 +35,7 @@ impl Args {
         };
         let names: Vec<String> = runs.iter().map(|run| run.run.clone()).collect();
         let report = Report::new(runs)?;
-        check_output(&self.out, names.iter().map(AsRef::as_ref))?;
+        check_output(&self.out, Kind::Html, [])?;
         let page = report.page(&Folder::new(&names[0]).table()?, &context.halt)?;
         files::write_whole(&self.out, |out| out.write_all(page.as_bytes()))?;
         print::note(format_args!("Wrote {}, about {}.", self.out.display(), names.join(", ")));

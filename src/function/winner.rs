@@ -11,7 +11,7 @@ use crate::art::Params;
 use crate::expr::{Expr, TreeNode};
 use crate::files::{self, FORMAT_VERSION};
 use crate::table::{Fingerprint, Table};
-use crate::{Error, Result, refuse};
+use crate::{Error, Result, message, refuse};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Found {
@@ -70,7 +70,7 @@ impl Winner {
 
     pub fn read(path: &Path) -> Result<Self> {
         Self::from_json(&files::read_text(path, "winner")?)
-            .map_err(|cause| Error::input(format!("{}: {cause}", path.display())))
+            .map_err(|cause| Error::input(message!((path.display().to_string()) ": " (cause))))
     }
 
     /// What follows from the expression is derived again, so an edit of its text is enough.
@@ -79,8 +79,8 @@ impl Winner {
         let mut fields: Map<String, Value> = files::parse_hand_written(json, "winner")?;
         if is_model(&fields) {
             refuse!(
-                "this is a model, not a winner; give it to --model, or give the expression that \
-                 `ccf-search inspect` shows"
+                "this is a model, not a winner; give it to " [model] ", or give the expression \
+                 that `ccf-search inspect` shows"
             );
         }
         let Params { epochs, task, .. } = Params::default();
@@ -105,7 +105,7 @@ impl Winner {
         };
         refuse!(
             "the winner {history}, so a score on them is not held out; see its run's own score \
-             with `ccf-search runs`, give new rows, or use --folds 0"
+             with `ccf-search runs`, give new rows, or use "[folds = 0]
         )
     }
 }

@@ -61,7 +61,7 @@ impl Comparison {
         seed: Seed,
         halt: &Halt,
     ) -> Result<Self> {
-        check_fraction("--delta", delta)?;
+        check_fraction("delta", delta)?;
         let (table, positive, negative) = two_sided(table, positive)?;
         let labelled = table.labelled_rows();
         let codes = &table.label.as_ref().expect("it has two sides").codes;

@@ -66,7 +66,7 @@ impl Margins {
         seed: Seed,
         halt: &Halt,
     ) -> Result<Self> {
-        check_fraction("--delta", delta)?;
+        check_fraction("delta", delta)?;
         let svm = Svm::train(rows, positive, seed, halt)?;
         let mdo = Mdo::train(&svm.plane, rows, positive, halt)?;
         let [of_svm, of_mdo] = [&svm.plane, &mdo.plane].map(|plane| plane.margins(rows, positive));

@@ -31,7 +31,7 @@ pub struct Projection {
 impl Profile {
     /// `margins` are in [-1, 1], and there is at least one.
     pub fn of(margins: &[f64], delta: f64) -> Result<Self> {
-        check_fraction("--delta", delta)?;
+        check_fraction("delta", delta)?;
         let rows = margins.len() as f64;
         let project = |(k, flipped): (usize, f64)| {
             let capacity = (k + 1) as f64;

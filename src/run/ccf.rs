@@ -8,13 +8,13 @@ use crate::expr::Expr;
 use crate::function::{Ccf, Winner};
 use crate::{Result, refuse};
 
-const NO_FRONT: &str = "--size picks from the front of a run, so give the run's folder";
+const NO_FRONT: &str = " picks from the front of a run, so give the run's folder";
 
 /// Valid text comes first, so that a stray file named `weber` changes nothing; `./weber` is the file.
 pub fn resolve_ccf(argument: &str, size: Option<usize>) -> Result<Ccf> {
     let path = Path::new(argument);
     match argument.parse() {
-        Ok(_) if size.is_some() => refuse!("{NO_FRONT}"),
+        Ok(_) if size.is_some() => refuse!([size] "{NO_FRONT}"),
         Ok(expression) => Ok(Ccf::Text(expression)),
         Err(_) if path.exists() => Ok(Ccf::Winner(Box::new(stored_winner(path, size)?))),
         Err(syntax) if argument.trim().is_empty() => Err(syntax),
@@ -31,13 +31,14 @@ pub fn stored_winner(path: &Path, size: Option<usize>) -> Result<Winner> {
         return Folder::new(path).winner(size);
     }
     if size.is_some() {
-        refuse!("{NO_FRONT}");
+        refuse!([size] "{NO_FRONT}");
     }
     Winner::read(path).or_else(|cause| {
         if path.is_file()
             && fs::read_to_string(path).is_ok_and(|text| text.trim().parse::<Expr>().is_ok())
         {
-            refuse!("{} holds an expression, not a winner; give its text to --ccf", path.display());
+            let path = path.display();
+            refuse!("{path} holds an expression, not a winner; give its text to "[ccf]);
         }
         Err(cause)
     })

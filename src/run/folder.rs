@@ -12,7 +12,7 @@ use super::{Summary, checksum, shell_line};
 use crate::experiment::{Experiment, Settings, Unit};
 use crate::function::Winner;
 use crate::table::Table;
-use crate::{Error, Result, files, refuse};
+use crate::{Error, Result, files, message, refuse};
 
 pub(super) const SETTINGS: &str = "settings.json";
 pub(super) const TABLE: &str = "table.bin";
@@ -109,18 +109,37 @@ impl Folder {
             .contains(&name)
     }
 
+    /// The run that would be harmed by writing `path`: a file that is in the run's folder already,
+    /// or a name that the run keeps for itself.
+    pub fn owning(path: &Path) -> Option<Self> {
+        let absolute = std::path::absolute(path).ok()?;
+        let real = absolute.parent()?.canonicalize().ok()?.join(absolute.file_name()?);
+        let is_run = |folder: &Path| {
+            folder.join(SETTINGS).exists() && [TABLE, LOCK].iter().any(|n| folder.join(n).exists())
+        };
+        let owner = |(depth, part): (usize, &Path)| {
+            let is_kept =
+                Self::reserves(part.file_name()?.as_ref()) || (depth == 0 && part.is_file());
+            part.parent().filter(|folder| is_kept && is_run(folder)).map(Self::new)
+        };
+        real.ancestors().enumerate().find_map(owner)
+    }
+
     /// Refuses a folder that holds anything but the remains of a run that was killed as it began.
     pub fn check_free(&self) -> Result<()> {
         let name = self.name();
         if name.is_empty() {
-            refuse!("--out must name a folder");
+            refuse!([out] " must name a folder");
+        }
+        if let Some(run) = Self::owning(&self.0) {
+            refuse!("{name} belongs to the run " (run.name()) "; choose another " [out]);
         }
         if self.holds_run() {
             let other_way = match self.is_finished() {
                 true => String::new(),
                 false => format!(", or finish it with `{}`", self.resume_command()),
             };
-            refuse!("{name} already holds a run; choose another --out{other_way}");
+            refuse!("{name} already holds a run; choose another " [out] "{other_way}");
         }
         let mut entries = match fs::read_dir(&self.0) {
             Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(()),
@@ -129,7 +148,7 @@ impl Folder {
         let was_claimed = self.file(LOCK).exists();
         let is_ours = |name: &str| [LOCK, TABLE].contains(&name) || name.starts_with(".tmp");
         if !entries.all(|entry| was_claimed && is_ours(&entry.file_name().to_string_lossy())) {
-            refuse!("{name} is not empty; give --out a new or an empty folder");
+            refuse!("{name} is not empty; give " [out] " a new or an empty folder");
         }
         Ok(())
     }
@@ -167,10 +186,10 @@ impl Folder {
         let final_search = self.summary()?.final_search;
         final_search.of_size(size).ok_or_else(|| {
             let sizes = final_search.front.iter().map(|found| found.function.expression.size());
-            Error::input(format!(
-                "the front of {} has no function of {size} nodes; --size can be {}",
-                self.name(),
-                sizes.map(|size| size.to_string()).collect::<Vec<_>>().join(", ")
+            let sizes = sizes.map(|size| size.to_string()).collect::<Vec<_>>().join(", ");
+            Error::input(message!(
+                "the front of " (self.name()) " has no function of {size} nodes; " [size]
+                " can be {sizes}"
             ))
         })
     }
@@ -220,18 +239,10 @@ impl Folder {
         fs::create_dir_all(&self.0).map_err(|cause| unusable(&self.0, cause))?;
         let lock = File::options().read(true).append(true).create(true).open(self.file(LOCK));
         let lock = lock.map_err(|cause| unusable(&self.0, cause))?;
-        // A few tries, because listing runs holds the lock for an instant.
-        for _ in 0..10 {
-            match if shared { lock.try_lock_shared() } else { lock.try_lock() } {
-                Err(TryLockError::WouldBlock) => thread::sleep(Duration::from_millis(20)),
-                // Some cluster file systems have no locks. Whole-file writes still keep a run sound.
-                Err(TryLockError::Error(cause)) if cause.kind() != ErrorKind::Unsupported => {
-                    return Err(Error::io(format!("cannot lock {}", self.name()))(cause));
-                }
-                _ => return Ok(lock),
-            }
+        if !acquire(|| if shared { lock.try_lock_shared() } else { lock.try_lock() }) {
+            refuse!("{} is in use by another process; wait for it to end, or stop it", self.name());
         }
-        refuse!("{} is in use by another process; wait for it to end, or stop it", self.name())
+        Ok(lock)
     }
 
     fn check_holds_run(&self) -> Result<()> {
@@ -258,6 +269,19 @@ impl Folder {
     }
 }
 
+/// False if another process has the lock. Cluster file systems without locks fail in many ways,
+/// such as ENOLCK and error 524. There the work goes on, as whole-file writes keep a run sound.
+fn acquire(try_lock: impl Fn() -> Result<(), TryLockError>) -> bool {
+    // A few tries, because listing runs holds the lock for an instant.
+    for _ in 0..10 {
+        if !matches!(try_lock(), Err(TryLockError::WouldBlock)) {
+            return true;
+        }
+        thread::sleep(Duration::from_millis(20));
+    }
+    false
+}
+
 pub(super) fn unit_name(Unit { repeat, fold }: Unit) -> String {
     fold.map_or("final".into(), |fold| format!("repeat-{repeat}-fold-{fold}"))
 }
@@ -267,5 +291,19 @@ fn unusable(path: &Path, cause: io::Error) -> Error {
     match cause.kind() {
         ErrorKind::StorageFull | ErrorKind::QuotaExceeded => Error::io(doing)(cause),
         _ => Error::input(format!("{doing}: {cause}; use a folder that you can write to")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_rival_keeps_a_run_from_starting() {
+        // Linux's ENOLCK, ENOSYS, EOPNOTSUPP and ENOTSUPP.
+        for code in [37, 38, 95, 524] {
+            assert!(acquire(|| Err(TryLockError::Error(io::Error::from_raw_os_error(code)))));
+        }
+        assert!(!acquire(|| Err(TryLockError::WouldBlock)));
     }
 }

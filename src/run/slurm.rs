@@ -26,6 +26,8 @@ pub struct Submission {
     pub run: String,
     pub array_job: String,
     pub merge_job: String,
+    /// The cluster that Slurm chose, where it had a choice.
+    pub cluster: Option<String>,
     /// No more than there are searches to do.
     pub tasks: usize,
     pub logs: String,
@@ -38,11 +40,11 @@ impl Request {
             ["--array", "-a", "--wrap"].iter().any(|ours| option.starts_with(ours))
         };
         if let Some(option) = self.options.iter().find(is_ours) {
-            refuse!("--slurm sets the array and the script itself, so leave {option} out");
+            refuse!([slurm] " sets the array and the script itself, so leave {option} out");
         }
         let folders = env::var_os("PATH").unwrap_or_default();
         if !env::split_paths(&folders).any(|folder| folder.join("sbatch").is_file()) {
-            refuse!("--slurm needs `sbatch`, which is not on the PATH; run this on a login node");
+            refuse!([slurm] " needs `sbatch`, which is not on the PATH; run this on a login node");
         }
         Ok(())
     }
@@ -56,18 +58,20 @@ impl Request {
         let logs = folder.make(SLURM)?;
         let script = self.script(&folder, &self.task_lines(&pending, tasks, time_limit))?;
         let array = format!("--array=0-{}", tasks - 1);
-        let array_job = self.sbatch(&logs, "task", "%A_%a", &script, &array)?;
+        let (array_job, cluster) = self.sbatch(&logs, "task", "%A_%a", &script, &[array])?;
         let script = self.script(&folder, "set -- --merge")?;
         // Not `afterok`: after a failed task that job would wait for ever, and say nothing.
-        let dependency = format!("--dependency=afterany:{array_job}");
-        let merge_job =
-            self.sbatch(&logs, "merge", "%j", &script, &dependency).map_err(|cause| {
+        let mut required = vec![format!("--dependency=afterany:{array_job}")];
+        // A job's id means something only on its own cluster.
+        required.extend(cluster.iter().map(|name| format!("--clusters={name}")));
+        let (merge_job, _) =
+            self.sbatch(&logs, "merge", "%j", &script, &required).map_err(|cause| {
                 let doing =
                     format!("job {array_job} was submitted, but not the job that merges it");
                 Error::io(doing)(io::Error::other(cause))
             })?;
         let logs = logs.to_string_lossy().into_owned();
-        Ok(Submission { run: folder.name(), array_job, merge_job, tasks, logs })
+        Ok(Submission { run: folder.name(), array_job, merge_job, cluster, tasks, logs })
     }
 
     /// Deals the searches out to the tasks.
@@ -94,15 +98,16 @@ impl Request {
         Ok(format!("#!/bin/sh\nset -eu\ncd {here}\n{lines}\nexec {program} resume {run} \"$@\"\n"))
     }
 
-    /// Returns the job's id. Later options win: our defaults, then the user's, then `required`.
+    /// Returns the job's id and its cluster. Later options win: our defaults, then the user's, then
+    /// `required`.
     fn sbatch(
         &self,
         logs: &Path,
         role: &str,
         log_id: &str,
         script: &str,
-        required: &str,
-    ) -> Result<String> {
+        required: &[String],
+    ) -> Result<(String, Option<String>)> {
         let failed = || Error::io("cannot submit the job");
         let logs = path::absolute(logs).map_err(failed())?;
         let script_file = logs.join(format!("{role}.sh"));
@@ -113,17 +118,42 @@ impl Request {
         // A task that is pre-empted and starts again keeps its earlier log.
         sbatch.arg("--open-mode=append");
         sbatch.args(self.threads.map(|threads| format!("--cpus-per-task={threads}")));
-        sbatch.args(&self.options).args(["--parsable", required]).arg(script_file);
+        sbatch.args(self.options.iter().filter_map(|option| without_quiet(option)));
+        sbatch.arg("--parsable").args(required).arg(script_file);
         let output = sbatch.stdin(Stdio::null()).output().map_err(failed())?;
         let [answer, complaint] =
             [&output.stdout, &output.stderr].map(|b| String::from_utf8_lossy(b));
-        // `--parsable` prints "ID" or "ID;CLUSTER". A site's wrapper may print other lines first.
-        let id = answer.lines().last().and_then(|line| line.trim().split(';').next());
-        match id.filter(|id| output.status.success() && id.parse::<u64>().is_ok()) {
-            Some(id) => Ok(id.into()),
-            None => Err(failed()(io::Error::other(format!("{complaint}{answer}").trim()))),
+        let said = format!("{complaint}{answer}");
+        if !output.status.success() {
+            return Err(failed()(io::Error::other(said.trim())));
         }
+        // A site's wrapper may print other lines too.
+        answer.lines().rev().find_map(job_of).ok_or_else(|| {
+            let doing = "sbatch gave no job id, so see with `squeue` whether the job is queued";
+            Error::io(doing)(io::Error::other(format!("it printed {:?}", said.trim())))
+        })
     }
+}
+
+/// `--parsable` prints "ID" or "ID;CLUSTER".
+fn job_of(line: &str) -> Option<(String, Option<String>)> {
+    let mut parts = line.trim().split(';');
+    let id = parts.next().filter(|id| id.parse::<u64>().is_ok())?;
+    Some((id.into(), parts.next().filter(|name| !name.is_empty()).map(Into::into)))
+}
+
+/// An option without `--quiet` in any spelling, which would keep the job's id from us. Nothing
+/// else that `sbatch` prints is shown, so it is as quiet as before.
+fn without_quiet(option: &str) -> Option<String> {
+    /// The short options that take no value, and so can share one dash.
+    const SWITCHES: &str = "HOQsvW";
+    if option.starts_with("--qu") && "--quiet".starts_with(option) {
+        return None;
+    }
+    let Some(letters) = option.strip_prefix('-') else { return Some(option.into()) };
+    let rest = letters.trim_start_matches(|letter| SWITCHES.contains(letter));
+    let kept = letters[..letters.len() - rest.len()].replace('Q', "") + rest;
+    (!kept.is_empty() || letters.is_empty()).then(|| format!("-{kept}"))
 }
 
 /// A backslash anywhere turns off `sbatch`'s `%` symbols, so then the tasks share one log.

@@ -1,6 +1,7 @@
 //! Scores, tests and bounds.
 
 mod ari;
+mod binomial;
 mod sample_bound;
 mod significance;
 mod spread;
@@ -12,16 +13,16 @@ pub use significance::{TTest, corrected_paired, holm, student, welch};
 pub use spread::Spread;
 pub use test_bound::{TestBound, bound_test};
 
-use crate::{Result, refuse};
+use crate::{Parameter, Result, refuse};
 
 pub fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
 }
 
 /// Refuses an error or a risk that is not strictly between 0 and 1.
-pub(crate) fn check_fraction(flag: &str, value: f64) -> Result<()> {
+pub(crate) fn check_fraction(name: &'static str, value: f64) -> Result<()> {
     if value > 0.0 && value < 1.0 {
         return Ok(());
     }
-    refuse!("{flag} must be above 0 and below 1, such as 0.05, not {value:?}")
+    refuse!((Parameter { name, value: None }) " must be above 0 and below 1, such as 0.05, not {value:?}")
 }

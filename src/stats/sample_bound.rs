@@ -6,7 +6,7 @@ use libm::{log, pow};
 use serde::Serialize;
 
 use super::check_fraction;
-use crate::{Result, refuse};
+use crate::{Parameter, Result, refuse};
 
 /// No table has more rows than this.
 const USEFUL_ROWS: u64 = 1_000_000_000_000;
@@ -54,8 +54,8 @@ pub fn bound_samples(
     epsilon: f64,
     delta: f64,
 ) -> Result<SampleBound> {
-    check_fraction("--epsilon", epsilon)?;
-    check_fraction("--delta", delta)?;
+    check_fraction("epsilon", epsilon)?;
+    check_fraction("delta", delta)?;
     hypotheses.check(learner)?;
 
     // Every bound is a numerator over ε, or over 2ε² for any learner.
@@ -138,23 +138,23 @@ impl Hypotheses {
         let counts = match self {
             Self::Finite { ln_size } if ln_size.is_finite() && ln_size >= 0.0 => vec![],
             Self::Finite { ln_size } => {
-                refuse!("--ln-hypotheses must be a finite number, 0 or more, not {ln_size:?}")
+                refuse!([ln_hypotheses] " must be a finite number, 0 or more, not {ln_size:?}")
             }
-            Self::Monomial { variables } => vec![("--variables", variables)],
+            Self::Monomial { variables } => vec![("variables", variables)],
             Self::Dnf { variables, literals, clauses } => vec![
-                ("--variables", variables),
-                ("--literals", literals),
-                ("--clauses", clauses.unwrap_or(1)),
+                ("variables", variables),
+                ("literals", literals),
+                ("clauses", clauses.unwrap_or(1)),
             ],
             Self::Vc { .. } | Self::TightestBox { .. } if learner == Learner::Any => refuse!(
-                "--inconsistent needs a finite class: use --class or --ln-hypotheses in place of \
-                 --vc or --box"
+                [inconsistent] " needs a finite class: use " [class] " or " [ln_hypotheses]
+                " in place of " [vc] " or " (Parameter { name: "box", value: None })
             ),
-            Self::Vc { dimension } => vec![("--vc", dimension)],
-            Self::TightestBox { dimensions } => vec![("--box", dimensions)],
+            Self::Vc { dimension } => vec![("vc", dimension)],
+            Self::TightestBox { dimensions } => vec![("box", dimensions)],
         };
         match counts.into_iter().find(|&(_, count)| count == 0) {
-            Some((flag, _)) => refuse!("{flag} must be at least 1"),
+            Some((name, _)) => refuse!((Parameter { name, value: None }) " must be at least 1"),
             None => Ok(()),
         }
     }

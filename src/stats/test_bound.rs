@@ -1,12 +1,11 @@
 //! What a result on held-out rows guarantees.
 
 use serde::Serialize;
-use statrs::function::beta::beta_reg;
 
-use super::check_fraction;
+use super::{binomial, check_fraction};
 use crate::{Result, refuse};
 
-/// Beyond this the incomplete beta function loses too many digits.
+/// The work grows with the root of the rows, and is a fraction of a second here.
 const MAX_ROWS: u64 = 1_000_000_000;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -27,12 +26,12 @@ pub struct TestBound {
 /// The highest error on new rows that `errors` in `rows` leave plausible, with a risk of `delta`.
 /// `commonest` is how many of those rows are in the largest class, if that is known.
 pub fn bound_test(errors: u64, rows: u64, delta: f64, commonest: Option<u64>) -> Result<TestBound> {
-    check_fraction("--delta", delta)?;
+    check_fraction("delta", delta)?;
     if !(1..=MAX_ROWS).contains(&rows) {
-        refuse!("--rows must be from 1 to {MAX_ROWS}");
+        refuse!([rows] " must be from 1 to {MAX_ROWS}");
     }
     if errors > rows {
-        refuse!("--errors must be at most --rows, but {errors} is more than {rows}");
+        refuse!([errors] " must be at most " [rows] ", but {errors} is more than {rows}");
     }
     let error_at_most = clopper_pearson(errors, rows, delta);
     let guessing_error = commonest.map(|count| rows.saturating_sub(count) as f64 / rows as f64);
@@ -60,12 +59,15 @@ fn clopper_pearson(errors: u64, rows: u64, delta: f64) -> f64 {
     if errors == rows {
         return 1.0;
     }
-    let (a, b) = ((errors + 1) as f64, (rows - errors) as f64);
-    // Bisection on the upper tail, which keeps its digits at any risk; 1 - delta would not.
+    // Bisection on the tail, which keeps its digits at any risk; 1 - delta would not.
     let (mut low, mut high) = (0.0, 1.0);
     for _ in 0..100 {
         let middle = f64::midpoint(low, high);
-        *if beta_reg(b, a, 1.0 - middle) <= delta { &mut high } else { &mut low } = middle;
+        *if binomial::at_most(errors as f64, rows as f64, middle) <= delta {
+            &mut high
+        } else {
+            &mut low
+        } = middle;
     }
     high
 }

@@ -2,7 +2,7 @@ use ccf_search::stats::Hypotheses::{Dnf, Finite, Monomial, TightestBox, Vc};
 use ccf_search::stats::Learner::{Any, Consistent};
 use ccf_search::stats::{SampleBound, bound_samples, bound_test};
 
-use crate::support::{assert_close, decode, vectors};
+use crate::support::{assert_close, decode, flagged, vectors};
 
 fn bound_for(flags: &str) -> SampleBound {
     let value = |flag| flags.split(' ').skip_while(|&word| word != flag).nth(1);
@@ -82,7 +82,7 @@ fn bad_inputs_name_their_flag() {
         ("--errors", bound_test(3, 2, 0.1, None).unwrap_err()),
         ("--delta", bound_test(1, 2, -0.1, None).unwrap_err()),
     ] {
-        assert!(error.to_string().starts_with(flag), "{error}");
+        assert!(flagged(&error.into()).starts_with(flag), "{flag}");
     }
 }
 
@@ -110,7 +110,23 @@ fn test_bounds_approach_the_normal_limit() {
     let rows = 1_000_000_000;
     let normal = 0.1 + 1.644_853_626_951_472_2 * (0.09 / rows as f64).sqrt();
     assert!((limit(rows / 10, rows, 0.05) - normal).abs() < 1e-8);
-    assert!(bound_test(0, rows + 1, 0.05, None).unwrap_err().to_string().contains("--rows"));
+    assert!(bound_test(0, rows + 1, 0.05, None).unwrap_err().to_string().contains("rows must"));
+}
+
+#[test]
+fn test_bounds_on_many_rows_are_those_of_scipy() {
+    // From `scipy.stats.beta.isf(delta, errors + 1, rows - errors)`.
+    for (errors, rows, delta, expected) in [
+        (20_000_000, 40_000_000, 0.05, 0.5001300495939567),
+        (500_000_000, 1_000_000_000, 0.05, 0.5000260079193697),
+        (300_000, 1_000_000, 1e-12, 0.30323073422948804),
+        (3, 1_000_000, 0.05, 7.75363809884006e-06),
+        (999_999_990, 1_000_000_000, 0.05, 0.9999999945745943),
+        (20_000_000, 40_000_000, 0.9, 0.49989869695452077),
+        (0, 1_000_000_000, 0.999, 1.0005003335830339e-12),
+    ] {
+        assert_close(limit(errors, rows, delta), expected);
+    }
 }
 
 #[test]

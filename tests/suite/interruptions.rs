@@ -4,6 +4,7 @@
 use std::fs;
 use std::io::{BufRead, BufReader, Read};
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, ChildStderr, Command, Stdio};
 use std::thread::sleep;
 use std::time::Duration;
@@ -39,15 +40,23 @@ impl Drop for Running {
 #[test]
 fn a_run_killed_at_several_moments_resumes_to_the_same_result() {
     let sandbox = Sandbox::new();
-    let search = format!("gp {SMALL} --budget 300 --repeats 2");
+    let search = format!("gp {SMALL} --budget 300 --repeats 4");
     let unbroken = sandbox.json(&format!("{search} --out unbroken --trace unbroken.jsonl"));
-    let finished = || fs::read_dir(sandbox.path("r/trials")).map_or(0, Iterator::count);
-    drop(Running::start(&sandbox, &format!("{search} --out r --trace r.jsonl")));
-    for moment in [1, 3, 4, 7] {
-        let mut running = Running::start(&sandbox, "resume r --threads 1");
+    let finished = || {
+        let files = fs::read_dir(sandbox.path("r/trials")).into_iter().flatten().flatten();
+        files.filter(|file| file.path().extension().is_some_and(|end| end == "json")).count()
+    };
+    let mut arguments = format!("{search} --out r --trace r.jsonl --threads 1");
+    for more in [0, 1, 1] {
+        let moment = finished() + more;
+        let mut running = Running::start(&sandbox, &arguments);
         while finished() < moment && running.0.try_wait().unwrap().is_none() {
             sleep(Duration::from_millis(1));
         }
+        running.0.kill().unwrap();
+        assert_eq!(running.0.wait().unwrap().signal(), Some(9));
+        assert!((moment..13).contains(&finished()) && !sandbox.path("r/summary.json").exists());
+        arguments = "resume r --threads 1".into();
     }
     assert_eq!(unnamed(sandbox.json("resume r")), unnamed(unbroken));
     assert!(sandbox.read("r.jsonl") == sandbox.read("unbroken.jsonl"));
@@ -161,14 +170,22 @@ fn a_resumed_run_keeps_its_time_limit() {
 #[test]
 fn the_scripts_for_slurm_give_the_local_result() {
     let sandbox = Sandbox::new();
-    sandbox.write("sbatch", "#!/bin/sh\necho \"$@\" >> submitted\necho '7;cluster'\n");
+    sandbox.write("sbatch", "#!/bin/sh\necho \"$@\" >> submitted\necho '7;west'\necho Thanks\n");
     fs::set_permissions(sandbox.path("sbatch"), fs::Permissions::from_mode(0o755)).unwrap();
     let search = format!("gp {TINY} --budget 30");
-    let mut submit = sandbox.command(&format!("{search} --out \"it's $x\" --slurm 2 --sbatch -t5"));
-    assert!(submit.env("PATH", sandbox.path(".")).output().unwrap().status.success());
+    let options = "--sbatch='--quiet -Q --qui -HQ -JQ --clusters=east,west' --sbatch -t5";
+    let mut submit = sandbox.command(&format!("{search} --out \"it's $x\" --slurm 2 {options}"));
+    let output = submit.env("PATH", sandbox.path(".")).output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stdout).contains("squeue --clusters west --jobs 7,7"));
     let submitted = sandbox.read("submitted");
-    assert!(submitted.contains("-t5 --parsable --array=0-1"), "{submitted}");
-    assert!(submitted.contains("-t5 --parsable --dependency=afterany:7 "), "{submitted}");
+    assert!(
+        submitted.contains("append -H -JQ --clusters=east,west -t5 --parsable --array=0-1"),
+        "{submitted}"
+    );
+    assert!(
+        submitted.contains("-t5 --parsable --dependency=afterany:7 --clusters=west "),
+        "{submitted}"
+    );
 
     let job = |script: &str, task: &str| {
         let mut shell = Command::new("sh");

@@ -14,6 +14,7 @@ mod margins;
 mod models;
 mod naive;
 mod notation;
+mod outputs;
 mod reading;
 mod released;
 mod report;

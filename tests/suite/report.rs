@@ -174,7 +174,7 @@ fn bad_requests_are_refused() {
     sandbox.refuses("report iris wine --out page.html", "the contents of the table");
     sandbox.refuses("report iris iris/ --out page.html", "named twice");
     sandbox.refuses("report glass --out page.html", "there is no run glass");
-    sandbox.refuses("report iris --out iris/winner.json", "also an input");
+    sandbox.refuses("report iris --out iris/winner.json", "belongs to the run");
     sandbox.refuses("report iris --out nowhere/page.html", "cannot write");
     assert!(!sandbox.path("page.html").exists());
 }

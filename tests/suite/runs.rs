@@ -126,7 +126,7 @@ fn a_winner_brings_its_parameters_and_its_front() {
     let exported = sandbox.json(&format!("export found --size {}", smallest.size()));
     assert_eq!(exported["expression"], smallest.to_string());
     sandbox.refuses("export found --size 999", "--size can be");
-    sandbox.refuses("export found --out found/summary.json", "also an input");
+    sandbox.refuses("export found --out found/summary.json", "belongs to the run");
 }
 
 /// Forty rows with the columns `a`, `b`, `c` and `class`, which differ with `shift`.

@@ -173,7 +173,6 @@ fn further_training_keeps_scaling_and_numbers_and_takes_new_classes() {
     sandbox.write("more.csv", "class,size,colour\nA new one,5,blue\nb,12,green\n");
     sandbox.run("fit --dataset t.csv --task classify --order file --ccf difference --out old.json");
     let saved = sandbox.read("old.json");
-    sandbox.refuses("fit --dataset more.csv --model old.json --out ./old.json", "also an input");
     sandbox.refuses("fit --dataset more.csv --model old.json --task cluster", "--task");
     sandbox.refuses("fit --dataset more.csv --model old.json --ccf weber", "--ccf");
     let further = sandbox.json("fit --dataset more.csv --model old.json --out new.json");
