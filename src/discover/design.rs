@@ -5,6 +5,7 @@ use std::hash::Hash;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::metric::Metric;
+use super::settings::coordinates::MARGIN;
 use super::{Discover, Problem};
 use crate::art::Params;
 use crate::expr::{Expr, Grammar, Node, Type};
@@ -26,10 +27,6 @@ const DISTANCE_FORMS: [&str; 8] = [
 /// These also start a family each in which only the features are weighted.
 const FEATURE_FORMS: [&str; 2] =
     ["if_new(-6, 0 - sqdist(x, c_j))", "if_new(-0.5, (4 - sqdist(x, c_j)) * sqrt(n_j))"];
-
-/// Clipping makes a new class outside the training range look like the edge of a known one. A wider
-/// range would change what boxes and ρ mean, but coordinates can make up for it.
-pub const MARGIN: f64 = 1.5;
 
 /// Everything that the search varies.
 #[derive(Clone, Debug, PartialEq)]

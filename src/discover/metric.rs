@@ -6,7 +6,8 @@ use std::sync::OnceLock;
 
 use nalgebra::{DMatrix, DVector};
 
-use super::scatter::{Deviations, MOST_AXES, Scatter, Variance};
+use super::scatter::{Deviations, Scatter, Variance};
+use super::settings::coordinates::{MOST_AXES, ROWS_PER_WEIGHT};
 use crate::art::Coordinates;
 use crate::evaluate::Sample;
 
@@ -24,9 +25,6 @@ enum Basis {
     /// The same as `Plain`, with covariances in which rows far from their class count for less.
     Robust(f64),
 }
-
-/// With fewer rows than this for each feature, free weights would fit their noise.
-const ROWS_PER_WEIGHT: usize = 15;
 
 const DISCRIMINANT_BASES: Range<usize> = 0..11;
 const FEATURE_BASES: Range<usize> = 11..BASIS_COUNT;

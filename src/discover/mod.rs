@@ -1,15 +1,16 @@
 //! The search for the best network: formula, constants, ρ, α, β and coordinates together.
 
-mod course;
 mod design;
-mod finals;
-mod invented;
+mod instances;
 mod metric;
 mod population;
 mod race;
 mod scatter;
 mod search;
+mod selection;
+mod settings;
 mod split;
+mod synthetic;
 mod vary;
 
 use serde::{Deserialize, Serialize};
@@ -25,9 +26,12 @@ use crate::{Result, refuse};
 
 const MAX_STARTS: usize = 100;
 
+/// What the user can say about `discover`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Discover {
+    /// The symbols to build from.
     pub grammar: Grammar,
+    /// The most nodes that a function may have.
     pub max_nodes: usize,
     /// The user's own functions to start from.
     pub starts: Vec<Ccf>,
@@ -60,17 +64,15 @@ impl Discover {
     pub(crate) fn check(&self) -> Result<()> {
         self.grammar.check(self.max_nodes)?;
         if self.batch_rows.is_some_and(|rows| rows < 3) {
-            refuse!("--batch-rows must be at least 3: fewer rows cannot show a good clustering");
+            refuse!([batch_rows] " must be at least 3: fewer rows cannot show a good clustering");
         }
         if self.starts.len() > MAX_STARTS {
-            refuse!("--start can be given at most {MAX_STARTS} times");
+            refuse!([start] " can be given at most {MAX_STARTS} times");
         }
         let largest = self.starts.iter().map(|start| start.expression().size()).max().unwrap_or(0);
         if largest > self.max_nodes {
-            refuse!(
-                "a --start function has {largest} nodes, but --max-nodes is {}; raise it",
-                self.max_nodes
-            );
+            let most = self.max_nodes;
+            refuse!("a " [start] " function has {largest} nodes, but " [max_nodes] " is {most}; raise it");
         }
         Ok(())
     }
@@ -92,6 +94,6 @@ pub(crate) fn has_points(expr: &Expr) -> bool {
 impl Problem<'_> {
     /// The presentation orders in one instance.
     fn instance_orders(&self) -> usize {
-        self.orders.div_ceil(2).min(32)
+        self.orders.div_ceil(2).min(settings::instance::MOST_ORDERS)
     }
 }

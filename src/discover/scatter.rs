@@ -2,11 +2,9 @@
 
 use nalgebra::{DMatrix, DVector};
 
+use super::settings::coordinates::MOST_AXES;
 use crate::evaluate::Sample;
 use crate::stats::mean;
-
-/// The most coordinates that are fitted. It keeps the work linear in the number of features.
-pub const MOST_AXES: usize = 64;
 
 /// The variance of one direction within the classes, and that of the classes' means.
 #[derive(Clone, Copy, Debug)]

@@ -6,67 +6,69 @@ use std::sync::OnceLock;
 
 use rand::seq::SliceRandom;
 
-use super::design::{Design, MARGIN};
-use super::invented::{lengthened, strangers};
+use super::design::Design;
 use super::metric::{BASIS_COUNT, Bases};
+use super::settings::coordinates::MARGIN;
+use super::synthetic::{lengthened, outliers};
 use crate::art::Rows;
 use crate::evaluate::Sample;
 use crate::random::Seed;
 use crate::table::Matrix;
 
 /// Rows, with their places in each basis that has been asked for.
-pub struct Group {
+pub struct Projections {
     pub sample: Sample,
     places: [OnceLock<Matrix>; BASIS_COUNT],
 }
 
-pub struct Split {
+pub struct InnerSplit {
     bases: Bases,
     /// The rows that a network learns from. The first `unseen` had no part in the bases.
-    pub taught: Group,
+    pub training: Projections,
     pub unseen: usize,
     /// The rows that it is graded on.
-    pub asked: Group,
+    pub validation: Projections,
     /// Made-up rows of no known class: clipped to the training range, and to the widened one.
-    strangers: [Group; 2],
+    outliers: [Projections; 2],
 }
 
-impl Split {
-    /// The number of taught rows is cut, or made up, to lie within `length`.
+impl InnerSplit {
+    /// The number of training rows is cut, or made up, to lie within `length`.
     pub fn new(
         sample: &Sample,
-        is_asked: impl Fn(usize) -> bool,
-        teaches_asked: bool,
+        validates: impl Fn(usize) -> bool,
+        trains_on_validation: bool,
         length: RangeInclusive<usize>,
         seed: Seed,
     ) -> Self {
         let (mut rng, (least_rows, most_rows)) = (seed.rng(), length.into_inner());
         let mut rows: Vec<usize> = (0..sample.count()).collect();
         rows.shuffle(&mut rng);
-        let (mut asked, fitted): (Vec<_>, Vec<_>) = rows.iter().partition(|&&row| is_asked(row));
-        asked.truncate(most_rows / 2);
-        let unseen = if teaches_asked { asked.len() } else { 0 };
-        let taught: Vec<_> =
-            asked[..unseen].iter().chain(&fitted).copied().take(most_rows).collect();
-        let taught = sample.select(&taught);
+        let (mut validation, fitted): (Vec<_>, Vec<_>) =
+            rows.iter().partition(|&&row| validates(row));
+        validation.truncate(most_rows / 2);
+        let unseen = if trains_on_validation { validation.len() } else { 0 };
+        let training: Vec<_> =
+            validation[..unseen].iter().chain(&fitted).copied().take(most_rows).collect();
+        let training = sample.select(&training);
         Self {
             bases: Bases::fit(sample, &fitted),
-            strangers: [0.0, MARGIN]
-                .map(|margin| Group::new(strangers(&taught, margin, &mut rng.clone()))),
-            taught: Group::new(lengthened(taught, least_rows, &mut rng)),
+            outliers: [0.0, MARGIN]
+                .map(|margin| Projections::new(outliers(&training, margin, &mut rng.clone()))),
+            training: Projections::new(lengthened(training, least_rows, &mut rng)),
             unseen,
-            asked: Group::new(sample.select(&asked)),
+            validation: Projections::new(sample.select(&validation)),
         }
     }
 
-    /// The taught rows, the asked rows and the strangers, in a design's coordinates.
+    /// The training rows, the validation rows and the outliers, in a design's coordinates.
     pub fn place(&self, design: &Design) -> [Placed<'_>; 3] {
-        let strangers = &self.strangers[usize::from(design.margin() > 0.0)];
+        let outliers = &self.outliers[usize::from(design.margin() > 0.0)];
         let fitted = design.metric().map(|metric| {
             let axes = self.bases.axes(metric.basis);
             (metric.basis, axes, axes.weights(metric))
         });
-        [&self.taught, &self.asked, strangers].map(|Group { sample, places }| {
+        [&self.training, &self.validation, outliers].map(|Projections { sample, places }| {
             let Some((basis, axes, weights)) = &fitted else {
                 return Placed { sample, points: Cow::Borrowed(&sample.scaled) };
             };
@@ -80,7 +82,7 @@ impl Split {
     }
 }
 
-impl Group {
+impl Projections {
     fn new(sample: Sample) -> Self {
         Self { sample, places: Default::default() }
     }

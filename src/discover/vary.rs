@@ -5,7 +5,8 @@ use rand::seq::{IndexedRandom, IteratorRandom};
 
 use super::design::{Design, is_number, is_within};
 use super::metric::Metric;
-use super::race::Runner;
+use super::race::Individual;
+use super::settings::variation::*;
 use super::{Discover, Problem};
 use crate::art::Rules;
 use crate::evaluate::three_digits;
@@ -13,16 +14,13 @@ use crate::expr::{Draft, Expr, Growth, Node, Type};
 use crate::random::Rng;
 use crate::search::variation;
 
-/// No direction is ever left out of a distance.
-const LEAST_FLOOR: f64 = 0.02;
-
 pub struct Parents<'a> {
-    pub parent: &'a Runner,
+    pub parent: &'a Individual,
     /// The family of the parent and its mate, best first.
-    pub family: &'a [Runner],
-    pub mate: &'a Runner,
+    pub family: &'a [Individual],
+    pub mate: &'a Individual,
     /// Of any family.
-    pub donor: &'a Runner,
+    pub donor: &'a Individual,
 }
 
 pub struct Breeder<'a> {
@@ -31,32 +29,43 @@ pub struct Breeder<'a> {
     pub rng: Rng,
 }
 
+impl Gene {
+    fn bound(&self, value: f64) -> f64 {
+        value.clamp(self.least, self.most)
+    }
+}
+
 impl Breeder<'_> {
     /// A random tree.
     pub fn invent(&mut self) -> Design {
         let Discover { grammar, max_nodes, .. } = self.search;
-        self.problem.design(variation::ramped(grammar, *max_nodes, 5, &mut self.rng))
+        self.problem.design(variation::ramped(grammar, *max_nodes, TREE_HEIGHT, &mut self.rng))
     }
 
     /// The same form in any basis, with quite different numbers.
     pub fn scatter(&mut self, form: &Design) -> Design {
         let rebased = self.rebase(form);
-        self.nudge(&rebased, 1.2)
+        self.nudge(&rebased, OPENING_STEP)
     }
 
     pub fn child(&mut self, parents: &Parents) -> Design {
         let (parent, mate) = (&parents.parent.design, &parents.mate.design);
-        let step = libm::exp2(self.rng.random_range(-3.5..0.3));
-        let restructures = if parent.expr.nodes().iter().any(is_number) { 0.3 } else { 0.75 };
+        let step = libm::exp2(self.rng.random_range(STEP_POWERS));
+        let restructures =
+            if parent.expr.nodes().iter().any(is_number) { EDIT } else { EDIT_WITHOUT_CONSTANTS };
         if self.rng.random_bool(restructures) {
             let child =
                 Design { expr: self.restructure(parent, &parents.donor.design), ..parent.clone() };
-            return if self.rng.random_bool(0.3) { self.nudge(&child, step) } else { child };
+            return if self.rng.random_bool(NUDGE_AFTER_EDIT) {
+                self.nudge(&child, step)
+            } else {
+                child
+            };
         }
         let child = match self.rng.random_range(0..10) {
             0..2 => self.rebase(parent),
             2 => blend(parent, mate, 0.5),
-            3..5 => blend(parent, mate, -0.6),
+            3..5 => blend(parent, mate, -EXTRAPOLATION),
             5..8 => centre(parents.family),
             _ => parent.clone(),
         };
@@ -71,37 +80,40 @@ impl Breeder<'_> {
 
     /// Moves about half of the numbers, by factors of up to about `exp(step)`.
     fn nudge(&mut self, design: &Design, step: f64) -> Design {
-        let toggles_vigilance = self.rng.random_bool(0.03);
-        let fresh_rho = self.rng.random_range(0.0..0.9);
+        let toggles_vigilance = self.rng.random_bool(TOGGLE_VIGILANCE);
+        let fresh_rho = self.rng.random_range(FRESH_RHO);
         let rng = &mut self.rng;
         let mut shift = |reach: f64| {
-            if rng.random_bool(0.6) { reach * step * rng.random_range(-1.0..1.0) } else { 0.0 }
+            if rng.random_bool(MOVE) { reach * step * rng.random_range(-1.0..1.0) } else { 0.0 }
         };
         let mut scale = |value: f64, reach: f64| match shift(reach) {
             0.0 => value,
             shift => value * libm::exp(shift),
         };
-        // Constants that are compared with one another must be able to move together.
-        let common = scale(1.0, 0.8);
-        let expr = renumbered(&design.expr, |value| scale(value * common, 0.6));
+        let common = scale(1.0, ALL_CONSTANTS);
+        let expr = renumbered(&design.expr, |value| scale(value * common, CONSTANT));
         let mut params = design.params;
         if expr.nodes().contains(&Node::Alpha) {
-            params.alpha = three_digits(scale(params.alpha, 3.0).clamp(1e-3, 100.0));
+            params.alpha = three_digits(ALPHA.bound(scale(params.alpha, ALPHA.reach)));
         }
         if design.uses_boxes() {
-            params.beta = three_digits(scale(params.beta, 1.0).clamp(0.05, 1.0));
+            params.beta = three_digits(BETA.bound(scale(params.beta, BETA.reach)));
         }
         let rho = match (params.rho > 0.0, toggles_vigilance) {
-            (true, false) => 1.0 - scale(1.0 - params.rho, 0.5),
+            (true, false) => 1.0 - scale(1.0 - params.rho, RHO.reach),
             (false, true) => fresh_rho,
             _ => 0.0,
         };
-        params.rho = (1000.0 * rho.clamp(0.0, 0.99)).round() / 1000.0;
+        params.rho = (1000.0 * RHO.bound(rho)).round() / 1000.0;
         let metric = design.metric.as_ref().map(|metric| Metric {
-            knee: scale(metric.knee, 3.0).clamp(1e-3, 3.0),
-            floor: scale(metric.floor, 1.5).clamp(LEAST_FLOOR, 1.0),
-            tilt: (scale(metric.tilt + 3.0, 0.3) - 3.0).clamp(-1.0, 3.0),
-            emphasis: metric.emphasis.iter().map(|&w| scale(w, 2.5).clamp(1e-3, 1e3)).collect(),
+            knee: KNEE.bound(scale(metric.knee, KNEE.reach)),
+            floor: FLOOR.bound(scale(metric.floor, FLOOR.reach)),
+            tilt: TILT.bound(scale(metric.tilt + TILT.most, TILT.reach) - TILT.most),
+            emphasis: metric
+                .emphasis
+                .iter()
+                .map(|&w| EMPHASIS.bound(scale(w, EMPHASIS.reach)))
+                .collect(),
             basis: metric.basis,
         });
         Design { expr, params: self.problem.fixed.over(params), metric }
@@ -110,7 +122,7 @@ impl Breeder<'_> {
     /// Another tree, or the parent's if a few tries give none within the size limit.
     fn restructure(&mut self, parent: &Design, donor: &Design) -> Expr {
         let Discover { grammar, max_nodes, .. } = self.search;
-        for _ in 0..8 {
+        for _ in 0..EDIT_TRIES {
             let Some(expr) = self.edit(&parent.expr, &donor.expr) else { continue };
             let simple = expr.simplified(parent.params.rules == Rules::Published);
             let simple = renumbered(&simple, |value| value);
@@ -131,7 +143,7 @@ impl Breeder<'_> {
         let old = expr.subtree(at);
         let new = match self.rng.random_range(0..10) {
             0 => return variation::crossover(expr, donor, &mut self.rng),
-            1 | 2 => self.twig(),
+            1 | 2 => self.subtree(),
             // One of its own parts takes the subtree's place.
             3 | 4 => expr.subtree(at + scalars(old)[1..].choose(&mut self.rng)?).to_vec(),
             5 => match old[0] {
@@ -145,8 +157,10 @@ impl Breeder<'_> {
             _ => {
                 let operators = symbols.iter().filter(|n| n.arguments().contains(&Type::Scalar));
                 let operator = *operators.choose(&mut self.rng)?;
-                let twig = if operator.arguments().len() == 2 { self.twig() } else { Vec::new() };
-                let [first, second] = if self.rng.random() { [old, &twig] } else { [&twig, old] };
+                let subtree =
+                    if operator.arguments().len() == 2 { self.subtree() } else { Vec::new() };
+                let [first, second] =
+                    if self.rng.random() { [old, &subtree] } else { [&subtree, old] };
                 [&[operator], first, second].concat()
             }
         };
@@ -154,9 +168,9 @@ impl Breeder<'_> {
     }
 
     /// A small random scalar.
-    fn twig(&mut self) -> Vec<Node> {
-        let nodes = self.rng.random_range(1..=5u32) as usize;
-        Draft::new(&self.search.grammar, Type::Scalar, nodes, 3)
+    fn subtree(&mut self) -> Vec<Node> {
+        let nodes = self.rng.random_range(1..=SUBTREE.0) as usize;
+        Draft::new(&self.search.grammar, Type::Scalar, nodes, SUBTREE.1)
             .complete(Growth::Grow, &mut self.rng)
     }
 }
@@ -171,7 +185,7 @@ fn renumbered(expr: &Expr, mut change: impl FnMut(f64) -> f64) -> Expr {
 }
 
 /// A family's leader, with its numbers averaged over its relatives, which evens out their luck.
-pub fn centre(family: &[Runner]) -> Design {
+pub fn centre(family: &[Individual]) -> Design {
     let mut design = family[0].design.clone();
     for (earlier, relative) in family.iter().enumerate().skip(1) {
         design = blend(&design, &relative.design, 1.0 / (earlier + 1) as f64);

@@ -5,24 +5,19 @@ use std::iter::repeat_n;
 
 use rand::seq::IndexedRandom;
 
+use super::settings::synthetic::{FARTHEST_OUTLIER, NEAREST_COPY, NEAREST_OUTLIER, OUTLIERS};
 use crate::evaluate::Sample;
 use crate::random::Rng;
 use crate::stats::sizes;
 use crate::table::snap;
 
-const STRANGERS: usize = 24;
-/// How far rows are moved, in units of a row's usual distance from its class's mean.
-const FARTHEST_STRANGER: f64 = 3.0;
-const NEAREST_STRANGER: f64 = 1.2;
-const NEAREST_COPY: f64 = 0.4;
-
 /// Rows of no known class, up to `margin` outside the known range.
-pub fn strangers(known: &Sample, margin: f64, rng: &mut Rng) -> Sample {
+pub fn outliers(known: &Sample, margin: f64, rng: &mut Rng) -> Sample {
     let reach = |number| {
-        let nearness = number as f64 / (STRANGERS - 1) as f64;
-        FARTHEST_STRANGER * libm::pow(NEAREST_STRANGER / FARTHEST_STRANGER, nearness)
+        let nearness = number as f64 / (OUTLIERS - 1) as f64;
+        FARTHEST_OUTLIER * libm::pow(NEAREST_OUTLIER / FARTHEST_OUTLIER, nearness)
     };
-    moved(known, (0..STRANGERS).map(reach).collect(), margin, rng)
+    moved(known, (0..OUTLIERS).map(reach).collect(), margin, rng)
 }
 
 /// The known rows, and enough inexact copies of them to make `rows` in all. Most copies stay

@@ -1,4 +1,4 @@
-//! The fitness of a design, measured in heats. A heat is a few presentation orders on one inner
+//! The fitness of a design, measured on instances. An instance is a few presentation orders on one inner
 //! fold, and is the same for every design.
 
 use std::hash::{Hash, Hasher};
@@ -9,29 +9,15 @@ use rustc_hash::FxHasher;
 
 use super::Problem;
 use super::design::Design;
-use super::split::{Placed, Split};
+use super::settings::cost;
+use super::settings::instance::*;
+use super::split::{InnerSplit, Placed};
 use crate::Halt;
 use crate::art::{Category, Engine, Network, Order, Stopped, Task};
 use crate::evaluate::{CategoryCap, Criterion, Graded, Training, WORST, stratified};
 use crate::random::Seed;
 
-const FOLDS: usize = 5;
-/// Past this many cells, one round of folds is enough, and a second is costly.
-const MANY_CELLS: usize = 200_000;
-/// A small batch is quick to train and noisy to grade, so a heat has up to this many times more.
-const BATCHES_PER_ORDER: usize = 4;
-
-/// A winner is mostly used on more rows than it was found on. Among those, stray rows open
-/// categories that can go on to split a class. So one split in a few has a long stream.
-const LONG_EVERY: usize = 4;
-const LONG_ROWS: usize = 1500;
-
-/// What each doubling of the categories costs, past the number of classes.
-const CLUTTER: f64 = 0.008;
-/// The share of its ARI that a network loses if it cannot tell strangers from known rows.
-const BLINDNESS: f64 = 0.15;
-
-pub struct Heat {
+pub struct Measurement {
     pub fitness: f64,
     /// Equal for designs that gave every row the same category.
     pub behaviour: u64,
@@ -39,62 +25,62 @@ pub struct Heat {
     pub work: usize,
 }
 
-pub struct Course<'a> {
+pub struct Instances<'a> {
     problem: &'a Problem<'a>,
     most_rows: usize,
     classes: usize,
     seed: Seed,
-    splits: Vec<OnceLock<Split>>,
+    splits: Vec<OnceLock<InnerSplit>>,
     orders: Vec<OnceLock<Vec<Order>>>,
 }
 
-impl<'a> Course<'a> {
-    pub fn new(problem: &'a Problem<'a>, heats: usize, most_rows: usize, seed: Seed) -> Self {
+impl<'a> Instances<'a> {
+    pub fn new(problem: &'a Problem<'a>, count: usize, most_rows: usize, seed: Seed) -> Self {
         let sample = problem.sample;
-        let rounds = if sample.count() * sample.features() > MANY_CELLS { 1 } else { 6 };
+        let rounds = if sample.count() * sample.features() > MANY_CELLS { 1 } else { ROUNDS };
         Self {
             problem,
             most_rows,
             classes: sample.class_count(),
             seed,
             splits: (0..rounds * FOLDS).map(|_| OnceLock::new()).collect(),
-            orders: (0..heats).map(|_| OnceLock::new()).collect(),
+            orders: (0..count).map(|_| OnceLock::new()).collect(),
         }
     }
 
-    pub fn heats(&self) -> usize {
+    pub fn count(&self) -> usize {
         self.orders.len()
     }
 
     /// `None` if halted.
-    pub fn run(&self, design: &Design, heat: usize, halt: &Halt) -> Option<Heat> {
+    pub fn run(&self, design: &Design, instance: usize, halt: &Halt) -> Option<Measurement> {
         if halt.is_due() {
             return None;
         }
-        let split = self.split(heat % self.splits.len());
-        let orders = self.orders[heat].get_or_init(|| self.draw_orders(split, heat));
-        let [taught, asked, strangers] = split.place(design);
-        let features = taught.sample.features();
+        let split = self.split(instance % self.splits.len());
+        let orders = self.orders[instance].get_or_init(|| self.draw_orders(split, instance));
+        let [training, validation, outliers] = split.place(design);
+        let features = training.sample.features();
         let engine = Engine::new(&design.expr, &design.params, features).labels_only();
         let rows = orders[0].rows().len();
         let cap = self.cap().of(rows, self.classes);
-        let validation_rows = [asked.rows()];
+        let validation_rows = [validation.rows()];
         // What will be used is graded: the labels of a batch, or the predictions.
         let criterion = match self.grades_batches() {
             true => Criterion::TrainingLabels,
             false => Criterion::Predictions(&validation_rows),
         };
-        let width = design.width(features, taught.rows().points.width());
+        let width = design.width(features, training.rows().points.width());
         let epoch = |categories: usize| rows * (40 + categories.div_ceil(8) * (10 + width));
-        let networks = match Training::new(taught.rows(), orders, criterion).run(&engine, cap, halt)
-        {
-            Ok(networks) => networks,
-            Err(Stopped::Halted) => return None,
-            Err(Stopped::TooManyCategories) => {
-                let work = orders.len() * epoch(cap) / 2;
-                return Some(Heat { fitness: WORST, behaviour: 0, work });
-            }
-        };
+        let networks =
+            match Training::new(training.rows(), orders, criterion).run(&engine, cap, halt) {
+                Ok(networks) => networks,
+                Err(Stopped::Halted) => return None,
+                Err(Stopped::TooManyCategories) => {
+                    let work = orders.len() * epoch(cap) / 2;
+                    return Some(Measurement { fitness: WORST, behaviour: 0, work });
+                }
+            };
         let (mut total, mut work, mut behaviour) = (0.0, 0, FxHasher::default());
         for (number, Graded { trained, grade }) in networks.iter().enumerate() {
             work += trained.epochs * epoch(trained.network.len());
@@ -102,29 +88,29 @@ impl<'a> Course<'a> {
             total += grade;
             if design.params.task == Task::Cluster {
                 let network = &trained.network;
-                let aged = (number % 2 == 0).then(|| aged(&engine, network, &taught));
+                let aged = (number % 2 == 0).then(|| aged(&engine, network, &training));
                 let novel = |rows| novel(&engine, aged.as_ref().unwrap_or(network), rows, halt);
-                let confusion = 1.0 - novel(&strangers)? + novel(&asked)?;
-                total -= self.clutter(network.len()) + BLINDNESS * confusion * grade.max(0.0);
+                let confusion = 1.0 - novel(&outliers)? + novel(&validation)?;
+                total -= self.spare_cost(network.len())
+                    + cost::MISSED_NOVELTY * confusion * grade.max(0.0);
             }
         }
         total.to_bits().hash(&mut behaviour);
         let fitness = (total / orders.len() as f64).max(WORST);
-        Some(Heat { fitness, behaviour: behaviour.finish(), work })
+        Some(Measurement { fitness, behaviour: behaviour.finish(), work })
     }
 
-    fn split(&self, number: usize) -> &Split {
+    fn split(&self, number: usize) -> &InnerSplit {
         self.splits[number].get_or_init(|| {
             let sample = self.problem.sample;
-            // ARI says little about a handful of rows.
-            let folds = (sample.count() / 8).clamp(2, FOLDS);
+            let folds = (sample.count() / FOLD_ROWS).clamp(2, FOLDS);
             let fold_of = stratified(&sample.classes, folds, self.seed.at(number / folds));
-            let is_asked = |row: usize| fold_of[row] as usize == number % folds;
+            let validates = |row: usize| fold_of[row] as usize == number % folds;
             let seed = self.seed.named("rows").at(number);
             let long = LONG_ROWS.min(MANY_CELLS / sample.features());
             let least = if self.is_long(number) { long } else { 0 };
             let length = least..=self.most_rows.max(least);
-            Split::new(sample, is_asked, self.grades_batches(), length, seed)
+            InnerSplit::new(sample, validates, self.grades_batches(), length, seed)
         })
     }
 
@@ -134,20 +120,19 @@ impl<'a> Course<'a> {
         params.task == Task::Cluster && batch_rows.is_none() && split % LONG_EVERY == 2
     }
 
-    fn draw_orders(&self, split: &Split, heat: usize) -> Vec<Order> {
-        let all = split.taught.sample.count();
+    fn draw_orders(&self, split: &InnerSplit, instance: usize) -> Vec<Order> {
+        let all = split.training.sample.count();
         let rows = self.problem.batch_rows.map_or(all, |batch| batch.min(all));
         let count = match self.problem.params.task {
-            Task::Cluster if !self.is_long(heat % self.splits.len()) => {
+            Task::Cluster if !self.is_long(instance % self.splits.len()) => {
                 self.problem.instance_orders() * (all / rows).min(BATCHES_PER_ORDER)
             }
-            // A long stream or a classifier is slower to train, and depends less on the order.
-            _ => self.problem.instance_orders().div_ceil(4),
+            _ => self.problem.instance_orders().div_ceil(SLOW_ORDERS),
         };
         // Batches come from rows that the bases never saw, as far as there are enough.
         let pool = if split.unseen > 0 { split.unseen.max(rows) } else { all };
         let order = |number| {
-            let seed = self.seed.named("orders").at(heat).at(number);
+            let seed = self.seed.named("orders").at(instance).at(number);
             let chosen = index::sample(&mut seed.rng(), pool, rows);
             Order::of(chosen.iter().map(|row| row as u32).collect(), seed).shared()
         };
@@ -165,17 +150,17 @@ impl<'a> Course<'a> {
     }
 
     /// The cost of spare categories. ARI hardly notices those that win next to nothing.
-    fn clutter(&self, categories: usize) -> f64 {
-        CLUTTER * libm::log2(categories as f64 / self.classes as f64).max(0.0)
+    fn spare_cost(&self, categories: usize) -> f64 {
+        cost::SPARE_CATEGORIES * libm::log2(categories as f64 / self.classes as f64).max(0.0)
     }
 }
 
 /// The network as it would be after a long stream of the same rows. A function whose categories
 /// reach ever farther as they grow would by then notice nothing new.
-fn aged(engine: &Engine, network: &Network, taught: &Placed) -> Network {
-    let age = |category: Category| Category { wins: category.wins * 1000, ..category };
+fn aged(engine: &Engine, network: &Network, training: &Placed) -> Network {
+    let age = |category: Category| Category { wins: category.wins * AGEING, ..category };
     let categories: Vec<Category> = network.categories().map(age).collect();
-    engine.restore(&categories, taught.rows().points.width()).expect("it was just trained")
+    engine.restore(&categories, training.rows().points.width()).expect("it was just trained")
 }
 
 /// The share of the rows that a network sees as novel.
