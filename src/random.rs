@@ -25,3 +25,17 @@ impl Seed {
         Rng::seed_from_u64(self.0)
     }
 }
+
+/// Every number below `count` once, in a fixed order of which any start is spread evenly over them.
+/// It steps by about the golden ratio of `count`, so it needs no memory and no seed.
+pub(crate) fn scattered(count: usize) -> impl Iterator<Item = usize> {
+    let gcd = |mut a: usize, mut b: usize| {
+        while b > 0 {
+            (a, b) = (b, a % b);
+        }
+        a
+    };
+    let golden = (count as f64 * 0.618_033_988_749_895) as usize;
+    let step = (golden..).find(|&step| gcd(step, count) == 1).expect("count + 1 is one");
+    (0..count).map(move |index| index * step % count)
+}

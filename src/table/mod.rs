@@ -17,7 +17,8 @@ pub use read::{
     Decimal, Delimiter, LabelNeed, ReadOptions, Reading, Rows, counted, list, positional_name,
     quote, read, read_cells, read_for, spreadsheet_safe,
 };
-pub use scaler::{Feature, Scaled, Scaler};
+pub use scaler::{Feature, Scaled, Scaler, WildCells};
+pub(crate) use scaler::{Normaliser, Source};
 pub use spelling::match_names;
 
 use crate::{Result, refuse};

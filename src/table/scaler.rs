@@ -1,19 +1,22 @@
 //! From a table's own units to the network's: numbers on the grid in [0, 1].
 
+mod apply;
+mod misfits;
+mod range;
+
+pub(crate) use apply::{Normaliser, Source};
+pub use misfits::WildCells;
+use range::Range;
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    Column, MAX_CELLS, MAX_FEATURES, Matrix, Table, Values, check_size, counted, match_names, snap,
-};
+use super::{Column, MAX_CELLS, MAX_FEATURES, Matrix, Table, Values, check_size, counted};
 use crate::{Result, refuse};
 
 /// Under this many cells, handing work to other threads costs more than it saves.
 const PARALLEL_CELLS: usize = 1 << 18;
-/// Columns become rows in blocks of about this many cells, which stay in the cache.
-const BLOCK_CELLS: usize = 1 << 12;
 
 /// What was learned about each column from the training rows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -44,14 +47,29 @@ pub(super) enum Scale {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Feature<'a> {
     /// `(v - min) / (max - min)`, with `fill` for a gap.
-    Number { column: &'a str, min: f64, max: f64, fill: f64 },
+    Number {
+        /// The column's name.
+        column: &'a str,
+        /// What scales to 0.
+        min: f64,
+        /// What scales to 1.
+        max: f64,
+        /// What a gap counts as.
+        fill: f64,
+    },
     /// 1 where the column has this value, else 0.
-    Text { column: &'a str, value: &'a str },
+    Text {
+        /// The column's name.
+        column: &'a str,
+        /// One of its values.
+        value: &'a str,
+    },
 }
 
 /// Scaled rows, with counts of the cells that needed help.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Scaled {
+    /// A row for each of the table's, and a column for each [`Feature`].
     pub matrix: Matrix,
     /// Numbers outside the training range.
     pub clipped: usize,
@@ -62,7 +80,8 @@ pub struct Scaled {
 }
 
 impl Scaler {
-    /// Learns from every row of `table`, and from nothing else.
+    /// Learns from every row of `table`, and from nothing else. A column's range leaves out its
+    /// [wild cells](Self::wild_cells).
     pub fn fit(table: &Table) -> Result<Self> {
         let columns = if table.rows() * table.features.len() < PARALLEL_CELLS {
             table.features.iter().map(Scale::fit).collect()
@@ -167,52 +186,19 @@ impl Scaler {
 
     /// The columns that give features.
     pub fn used_columns(&self) -> impl Iterator<Item = &str> {
-        self.columns.iter().filter(|scale| scale.width() > 0).map(Scale::name)
+        self.used().map(Scale::name)
     }
 
-    /// Scales every row. Columns are found by name, and others are passed over.
-    pub fn apply(&self, table: &Table) -> Result<Scaled> {
-        let (rows, width) = (table.rows(), self.width());
-        self.check_size(rows)?;
-        let jobs = self.jobs(table)?;
-        let mut matrix = Matrix::zeros(rows, width);
-        let block_rows = (BLOCK_CELLS / width).max(16);
-        let fill_block = |(block, out): (usize, &mut [f64])| {
-            let counts = jobs.iter().map(|job| job.fill(block * block_rows, out, width));
-            counts.fold([0; 3], add)
-        };
-        let (out, size) = (matrix.values_mut(), block_rows * width);
-        let [clipped, filled, unseen] = if rows * width < PARALLEL_CELLS {
-            out.chunks_mut(size).enumerate().map(fill_block).fold([0; 3], add)
-        } else {
-            out.par_chunks_mut(size).enumerate().map(fill_block).reduce(|| [0; 3], add)
-        };
-        Ok(Scaled { matrix, clipped, filled, unseen })
+    /// The values that each used column had, if it is text.
+    pub(crate) fn text_values(&self) -> impl Iterator<Item = Option<&[String]>> {
+        self.used().map(|scale| match scale {
+            Scale::Text { values, .. } => Some(&values[..]),
+            _ => None,
+        })
     }
 
-    fn jobs<'a>(&self, table: &'a Table) -> Result<Vec<Job<'a>>> {
-        let by_name: FxHashMap<&str, &Values> =
-            table.features.iter().map(|column| (column.name.as_str(), &column.values)).collect();
-        let (mut jobs, mut offset) = (Vec::new(), 0);
-        for scale in self.columns.iter().filter(|scale| scale.width() > 0) {
-            let name = scale.name();
-            jobs.push(match (scale, by_name.get(name)) {
-                (_, None) => refuse!("the table lacks column {name:?}, which training used"),
-                (&Scale::Number { min, max, fill, .. }, Some(Values::Numbers(numbers))) => {
-                    Job::Numbers { numbers, offset, min, max, fill }
-                }
-                (Scale::Text { values, .. }, Some(Values::Text { codes, names })) => {
-                    let places = match_names(names, values).into_iter();
-                    Job::Text { codes, places: places.map(|at| Some(offset + at?)).collect() }
-                }
-                (_, Some(Values::Numbers(_))) => {
-                    refuse!("column {name:?} holds numbers, but held text in training")
-                }
-                _ => refuse!("column {name:?} holds text, but held numbers in training"),
-            });
-            offset += scale.width();
-        }
-        Ok(jobs)
+    fn used(&self) -> impl Iterator<Item = &Scale> {
+        self.columns.iter().filter(|scale| scale.width() > 0)
     }
 
     fn check_size(&self, rows: usize) -> Result<()> {
@@ -231,7 +217,7 @@ pub(super) fn check_encoded_size<'a>(
         Some((name, width @ 2..)) if total > MAX_FEATURES || total * rows > MAX_CELLS => refuse!(
             "with one feature per text value, the table has {rows} rows of {total} features, and \
              the limits are 65,536 features and 200 million cells; column {name:?} has {width} \
-             values, so leave it out with --ignore"
+             values, so leave it out with "[ignore]
         ),
         _ => check_size(rows, total),
     }
@@ -243,12 +229,8 @@ impl Scale {
         match &column.values {
             values if values.is_constant() => Self::Constant { name },
             Values::Numbers(numbers) => {
-                let mut known: Vec<i64> = Vec::with_capacity(numbers.len());
-                known.extend(numbers.iter().filter(|n| !n.is_nan()).map(|&n| to_rank(n)));
-                let (low, high) = (known.iter())
-                    .fold((i64::MAX, i64::MIN), |(low, high), &n| (low.min(n), high.max(n)));
-                let fill = median(&mut known);
-                Self::Number { name, min: from_rank(low), max: from_rank(high), fill }
+                let Range { min, max, median } = Range::of(numbers);
+                Self::Number { name, min, max, fill: median }
             }
             Values::Text { codes, names } => {
                 let mut seen = vec![false; names.len()];
@@ -274,66 +256,4 @@ impl Scale {
             Self::Constant { .. } => 0,
         }
     }
-}
-
-/// An integer that sorts as the number does, and compares faster. -0 counts as 0.
-fn to_rank(number: f64) -> i64 {
-    flip_negative((number + 0.0).to_bits() as i64)
-}
-
-fn from_rank(rank: i64) -> f64 {
-    f64::from_bits(flip_negative(rank) as u64)
-}
-
-fn flip_negative(bits: i64) -> i64 {
-    bits ^ ((bits >> 63) & i64::MAX)
-}
-
-fn median(ranks: &mut [i64]) -> f64 {
-    let count = ranks.len();
-    let (below, &mut middle, _) = ranks.select_nth_unstable(count / 2);
-    match below.iter().max() {
-        Some(&lower) if count.is_multiple_of(2) => from_rank(lower).midpoint(from_rank(middle)),
-        _ => from_rank(middle),
-    }
-}
-
-/// A column of the table, and where in a matrix row it goes.
-enum Job<'a> {
-    Numbers { numbers: &'a [f64], offset: usize, min: f64, max: f64, fill: f64 },
-    Text { codes: &'a [u32], places: Vec<Option<usize>> },
-}
-
-impl Job<'_> {
-    /// Fills its part of the rows from `first` on. Counts clipped, filled and unseen cells.
-    fn fill(&self, first: usize, out: &mut [f64], width: usize) -> [usize; 3] {
-        let (mut clipped, mut filled, mut unseen) = (0, 0, 0);
-        let rows = out.chunks_exact_mut(width);
-        match *self {
-            Self::Numbers { numbers, offset, min, max, fill } => {
-                // Halving is exact, and brings a range that overflows back within f64.
-                let factor = if (max - min).is_finite() { 1.0 } else { 0.5 };
-                let (low, range) = (min * factor, max * factor - min * factor);
-                for (row, &number) in rows.zip(&numbers[first..]) {
-                    filled += usize::from(number.is_nan());
-                    clipped += usize::from(number < min) + usize::from(number > max);
-                    let number = if number.is_nan() { fill } else { number };
-                    row[offset] = snap(((number * factor - low) / range).clamp(0.0, 1.0));
-                }
-            }
-            Self::Text { codes, ref places } => {
-                for (row, &code) in rows.zip(&codes[first..]) {
-                    match places[code as usize] {
-                        Some(place) => row[place] = 1.0,
-                        None => unseen += 1,
-                    }
-                }
-            }
-        }
-        [clipped, filled, unseen]
-    }
-}
-
-fn add(a: [usize; 3], b: [usize; 3]) -> [usize; 3] {
-    std::array::from_fn(|i| a[i] + b[i])
 }
