@@ -14,7 +14,7 @@ use super::settings::instance::*;
 use super::split::{InnerSplit, Placed};
 use crate::Halt;
 use crate::art::{Category, Engine, Network, Order, Stopped, Task};
-use crate::evaluate::{CategoryCap, Criterion, Graded, Training, WORST, stratified};
+use crate::evaluate::{CategoryCap, Criterion, Graded, Training, WORST};
 use crate::random::Seed;
 
 pub struct Measurement {
@@ -104,8 +104,8 @@ impl<'a> Instances<'a> {
         self.splits[number].get_or_init(|| {
             let sample = self.problem.sample;
             let folds = (sample.count() / FOLD_ROWS).clamp(2, FOLDS);
-            let fold_of = stratified(&sample.classes, folds, self.seed.at(number / folds));
-            let validates = |row: usize| fold_of[row] as usize == number % folds;
+            let is_left_out = sample.inner_fold(number, folds, self.seed);
+            let validates = |row: usize| is_left_out[row];
             let seed = self.seed.named("rows").at(number);
             let long = LONG_ROWS.min(MANY_CELLS / sample.features());
             let least = if self.is_long(number) { long } else { 0 };

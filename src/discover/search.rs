@@ -98,7 +98,10 @@ fn found(individual: &Individual, problem: &Problem, bases: &Bases) -> Found {
         }
     }
     let space = Some(Space { scaler, coordinates });
-    Found { function: Function { expression: expr, params, space }, train: individual.fitness() }
+    Found {
+        function: Function { expression: expr, params, space, max_rows: None },
+        train: individual.fitness(),
+    }
 }
 
 impl Evolution<'_, '_> {

@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 use super::cap::CategoryCap;
 use super::criterion::Criterion;
-use super::folds::stratified;
 use super::sample::Sample;
 use super::trainer::Trainer;
 use super::training::Training;
@@ -115,9 +114,8 @@ impl<'a> TableEvaluator<'a> {
             let mut rows: Vec<usize> = (0..sample.count()).collect();
             if setup.task == Task::Classify {
                 let folds = INNER_FOLDS.min(sample.count());
-                let seed = seed.named("inner folds").at(number / folds);
-                let fold_of = stratified(&sample.classes, folds, seed);
-                let left_out = rows.extract_if(.., |row| fold_of[*row] as usize == number % folds);
+                let is_left_out = sample.inner_fold(number, folds, seed.named("inner folds"));
+                let left_out = rows.extract_if(.., |row| is_left_out[*row]);
                 validation.push(sample.select(&left_out.collect::<Vec<_>>()));
             }
             let rows = rows.into_iter().map(|row| row as u32).collect();

@@ -23,10 +23,12 @@
 //! assert!(ari.unwrap() > 0.1);
 //! ```
 
+mod budget;
 mod cap;
 mod criterion;
 mod evaluator;
 mod folds;
+mod groups;
 mod objective;
 mod sample;
 mod scoring;
@@ -35,12 +37,14 @@ mod training;
 mod tuning;
 mod vigilance;
 
+pub use budget::training_rows;
 pub use cap::{CategoryCap, MAX_CATEGORIES};
 pub use criterion::Criterion;
 pub(crate) use criterion::{labelled_ari, telling_classes};
 pub(crate) use evaluator::check_orders;
 pub use evaluator::{DEFAULT_ORDERS, Evaluator, Setup, Vigilance, WORST};
-pub use folds::stratified;
+pub use folds::{stratified, stratified_groups};
+pub use groups::{row_groups, twins_by_chance};
 pub use objective::Objective;
 pub use sample::Sample;
 pub(crate) use scoring::{Score, Scorer};

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use rand::seq::IndexedRandom;
-
+use super::budget::draw;
+use super::folds::{stratified, stratified_groups};
 use crate::Result;
 use crate::art::{Coordinates, Rows};
 use crate::random::Seed;
@@ -18,6 +18,8 @@ pub struct Sample {
     pub points: Option<Matrix>,
     /// Empty unless every row has one.
     pub classes: Vec<u32>,
+    /// Rows with the same number are never parted by an inner fold. Empty if each stands alone.
+    pub groups: Vec<u32>,
 }
 
 impl Sample {
@@ -28,6 +30,7 @@ impl Sample {
             points: coordinates.map(|coordinates| coordinates.apply(&scaled)),
             scaled,
             classes: table.label.as_ref().and_then(Label::complete).unwrap_or_default(),
+            groups: table.groups.clone().unwrap_or_default(),
         })
     }
 
@@ -49,16 +52,30 @@ impl Sample {
 
     /// The given rows, in the given order.
     pub fn select(&self, rows: &[usize]) -> Self {
+        let pick = |all: &[u32]| rows.iter().filter_map(|&row| all.get(row).copied()).collect();
         Self {
             scaled: self.scaled.select(rows),
             points: self.points.as_ref().map(|points| points.select(rows)),
-            classes: rows.iter().filter_map(|&row| self.classes.get(row).copied()).collect(),
+            classes: pick(&self.classes),
+            groups: pick(&self.groups),
         }
     }
 
     /// How many classes have a row.
     pub fn class_count(&self) -> usize {
         crate::stats::sizes(&self.classes).iter().filter(|&&rows| rows > 0).count()
+    }
+
+    /// Whether each row is in the inner fold with this number. Every `folds` numbers deal the rows
+    /// afresh. Groups stay whole, unless all rows are one group.
+    pub(crate) fn inner_fold(&self, number: usize, folds: usize, seed: Seed) -> Vec<bool> {
+        let seed = seed.at(number / folds);
+        let mut fold_of = stratified_groups(&self.classes, &self.groups, folds, seed);
+        if fold_of.iter().all(|&fold| fold == 0) {
+            fold_of = stratified(&self.classes, folds, seed);
+        }
+        let filled = fold_of.iter().max().map_or(1, |&last| last as usize + 1);
+        fold_of.into_iter().map(|fold| fold as usize == number % folds % filled).collect()
     }
 
     /// At most `rows` of the rows, drawn so that every class keeps some.
@@ -69,39 +86,4 @@ impl Sample {
         let class_of = |row| self.classes.get(row).copied().unwrap_or(0);
         Cow::Owned(self.select(&draw(self.count(), class_of, rows, seed)))
     }
-}
-
-/// A class keeps this many rows in a sample, as far as it has them and there is room.
-const LEAST_OF_CLASS: usize = 5;
-
-/// `wanted` of `rows` row numbers, rising. Each class has its share, and a rare one a few more.
-pub(crate) fn draw(
-    rows: usize,
-    class_of: impl Fn(usize) -> u32,
-    wanted: usize,
-    seed: Seed,
-) -> Vec<usize> {
-    if rows <= wanted {
-        return (0..rows).collect();
-    }
-    let mut members: Vec<Vec<u32>> = Vec::new();
-    for row in 0..rows {
-        let class = class_of(row) as usize;
-        members.resize_with(members.len().max(class + 1), Vec::new);
-        members[class].push(row as u32);
-    }
-    members.retain(|class| !class.is_empty());
-    // From the smallest class up, so that the large ones pay for the rare ones.
-    members.sort_by_key(Vec::len);
-    let least = (wanted / (2 * members.len())).clamp(1, LEAST_OF_CLASS);
-    let (mut drawn, mut undrawn, mut rng) = (Vec::with_capacity(wanted), rows, seed.rng());
-    for class in &members {
-        let room = wanted - drawn.len();
-        let share = (room * class.len() + undrawn / 2) / undrawn;
-        let count = share.max(least).min(class.len()).min(room);
-        drawn.extend(class.sample(&mut rng, count).map(|&row| row as usize));
-        undrawn -= class.len();
-    }
-    drawn.sort_unstable();
-    drawn
 }

@@ -134,7 +134,7 @@ impl<'a> Trainer<'a> {
 
     /// The training rows for which a classifier predicts the wrong class.
     pub fn errors(&self, network: &Network) -> Result<usize> {
-        let Sample { scaled, points, classes } = self.sample;
+        let Sample { scaled, points, classes, .. } = self.sample;
         let points_of = |rows: &[usize], _: &_| points.as_ref().map(|points| points.select(rows));
         let answers = answer(&self.engine(self.params.rho), network, scaled, points_of, self.halt)?;
         let guesses = answers.labels.iter().map(|&label| network.classes()[label as usize]);

@@ -1,5 +1,6 @@
 //! A labelled table that has been checked against the settings, and its folds.
 
+use std::borrow::Cow;
 use std::sync::Mutex;
 
 use rustc_hash::FxHashSet;
@@ -7,6 +8,7 @@ use rustc_hash::FxHashSet;
 use super::folds;
 use super::settings::{Method, Settings};
 use crate::art::Params;
+use crate::evaluate::row_groups;
 use crate::function::Protocol;
 use crate::table::{Scaler, Table};
 use crate::{Result, refuse};
@@ -16,6 +18,8 @@ pub struct Dataset {
     /// The rows that take part.
     pub labelled: Vec<usize>,
     pub folds: usize,
+    /// Each row's group, where some rows must not be parted.
+    groups: Option<Vec<u32>>,
     /// The columns that the scored function does not use.
     pub left_out: Vec<String>,
     /// The published protocol's parameters, which all units share.
@@ -41,9 +45,10 @@ impl Dataset {
                  classes than half the rows; give another column as "[label]
             );
         }
-        let folds = folds::count(settings.folds, &table, &labelled)?;
+        let groups = if settings.is_format_1() { None } else { row_groups(&table) };
+        let folds = folds::count(settings, &table, groups.as_deref(), &labelled)?;
         let (left_out, shared_params) = Default::default();
-        let mut dataset = Self { table, labelled, folds, left_out, shared_params };
+        let mut dataset = Self { table, labelled, folds, groups, left_out, shared_params };
         dataset.check_columns(settings)?;
         dataset.keep_winners_columns(settings);
         dataset.check_folds(settings)?;
@@ -65,8 +70,11 @@ impl Dataset {
     /// Each search scales its own rows, so some feature must vary in them.
     fn check_folds(&self, settings: &Settings) -> Result<()> {
         let vary_without = |held_out: &[usize]| {
-            let rows = self.labelled.iter().copied().filter(|r| held_out.binary_search(r).is_err());
-            self.table.features.iter().any(|column| !column.values.is_constant_in(rows.clone()))
+            let rows = self.rows_outside(held_out);
+            self.table
+                .features
+                .iter()
+                .any(|column| !column.values.is_constant_in(rows.iter().copied()))
         };
         if !vary_without(&[]) {
             refuse!("every column that the function uses is constant; give rows that differ");
@@ -88,11 +96,11 @@ impl Dataset {
     }
 
     fn check_columns(&self, settings: &Settings) -> Result<()> {
-        let labelled = self.table.select(&self.labelled);
+        let labelled = self.labelled_table();
         Scaler::fit(&labelled)?;
         for winner in settings.method.earlier_winners() {
             if let Some(space) = &winner.function.space
-                && let Err(cause) = space.scaler.apply(&labelled)
+                && let Err(cause) = space.scaler.apply(&labelled.select(&[]))
             {
                 let dataset = &winner.origin.dataset;
                 refuse!(
@@ -116,7 +124,30 @@ impl Dataset {
 
     /// The table's rows in each fold of a repeat.
     pub fn rows_by_fold(&self, settings: &Settings, repeat: usize) -> Vec<Vec<usize>> {
-        let seed = settings.root_seed().named("folds").at(repeat);
-        folds::split(&self.table, &self.labelled, self.folds, seed)
+        let Self { table, labelled, groups, folds, .. } = self;
+        folds::split(table, groups.as_deref(), labelled, *folds, folds::seed(settings, repeat))
+    }
+
+    /// The labelled rows that share no group with a row of `held_out`. Only the table's own folds
+    /// can part a group, and those rows are then not trained on.
+    pub fn rows_outside(&self, held_out: &[usize]) -> Vec<usize> {
+        let group_of = |row: usize| self.groups.as_ref().map_or(row, |all| all[row] as usize);
+        let mut is_held_out = vec![false; self.table.rows()];
+        held_out.iter().for_each(|&row| is_held_out[group_of(row)] = true);
+        self.labelled.iter().copied().filter(|&row| !is_held_out[group_of(row)]).collect()
+    }
+
+    /// The given rows, with copies among their groups.
+    pub fn select(&self, rows: &[usize]) -> Table {
+        let groups = self.groups.as_ref().map(|all| rows.iter().map(|&row| all[row]).collect());
+        Table { groups, ..self.table.select(rows) }
+    }
+
+    /// The rows that take part.
+    pub fn labelled_table(&self) -> Cow<'_, Table> {
+        match self.labelled.len() == self.table.rows() {
+            true => Cow::Borrowed(&self.table),
+            false => Cow::Owned(self.table.select(&self.labelled)),
+        }
     }
 }

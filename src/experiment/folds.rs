@@ -1,6 +1,7 @@
 //! Which rows each trial holds out.
 
-use crate::evaluate::stratified;
+use super::settings::Settings;
+use crate::evaluate::stratified_groups;
 use crate::random::Seed;
 use crate::table::Table;
 use crate::{Result, refuse};
@@ -12,7 +13,13 @@ const ENOUGH_ROWS: usize = 10;
 const LEAST_ROWS: usize = 5;
 
 /// The number of folds to use, given what the user asked for.
-pub(super) fn count(asked: Option<usize>, table: &Table, labelled: &[usize]) -> Result<usize> {
+pub(super) fn count(
+    settings: &Settings,
+    table: &Table,
+    groups: Option<&[u32]>,
+    labelled: &[usize],
+) -> Result<usize> {
+    let asked = settings.folds;
     if asked == Some(0) {
         return Ok(0);
     }
@@ -41,7 +48,25 @@ pub(super) fn count(asked: Option<usize>, table: &Table, labelled: &[usize]) -> 
              to score; use fewer " [folds] ", or " [folds = 0] " for no score"
         );
     }
-    Ok(folds)
+    if groups.is_none() {
+        return Ok(folds);
+    }
+    let are_filled = |&folds: &usize| {
+        let split = |repeat| split(table, groups, labelled, folds, seed(settings, repeat));
+        (0..settings.repeats).flat_map(split).all(|fold| fold.len() >= LEAST_ROWS)
+    };
+    match (asked.unwrap_or(2)..=folds).rev().find(are_filled) {
+        Some(folds) => Ok(folds),
+        None => refuse!(
+            "copied rows, and those of one " [group] ", stay in one fold, which leaves a fold with \
+             under {LEAST_ROWS} rows; give more rows that differ, use fewer " [folds] ", or "
+            [folds = 0] " for no score"
+        ),
+    }
+}
+
+pub(super) fn seed(settings: &Settings, repeat: usize) -> Seed {
+    settings.root_seed().named("folds").at(repeat)
 }
 
 pub(super) fn default_count(rows: usize) -> usize {
@@ -51,6 +76,7 @@ pub(super) fn default_count(rows: usize) -> usize {
 /// The labelled rows of each fold, in the table's order.
 pub(super) fn split(
     table: &Table,
+    groups: Option<&[u32]>,
     labelled: &[usize],
     folds: usize,
     seed: Seed,
@@ -60,7 +86,8 @@ pub(super) fn split(
         (Some(own), _) => pick(own),
         (None, label) => {
             let classes = label.iter().flat_map(|label| label.codes.iter().flatten());
-            stratified(&classes.copied().collect::<Vec<_>>(), folds, seed)
+            let groups = groups.map(pick).unwrap_or_default();
+            stratified_groups(&classes.copied().collect::<Vec<_>>(), &groups, folds, seed)
         }
     };
     let mut rows = vec![Vec::new(); folds];

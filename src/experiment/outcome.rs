@@ -25,7 +25,8 @@ pub enum Outcome {
     FinalSearch(Box<FinalSearch>),
 }
 
-/// The stock function's results. The published protocol has no `tuned` baseline.
+/// What a result is compared with. The first two are the stock function; the published protocol
+/// has only `stock`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Baselines<T> {
     /// With the textbook's α and β, unless the user set them.
@@ -33,6 +34,19 @@ pub struct Baselines<T> {
     /// With ρ, α and β all tuned.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tuned: Option<T>,
+    /// For a classifier: always answering with the commonest class of the training rows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub commonest_class: Option<T>,
+    /// Where coordinates were fitted: the class whose mean is nearest in them, with no network.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub nearest_centroid: Option<T>,
+}
+
+impl<T> Baselines<T> {
+    /// Those of the stock function alone.
+    pub fn of_stock(stock: T, tuned: Option<T>) -> Self {
+        Self { stock, tuned, commonest_class: None, nearest_centroid: None }
+    }
 }
 
 /// A search on all folds but one, and its score.
@@ -98,10 +112,13 @@ pub struct FinalSearch {
     pub winner: Winner,
     /// The candidates that it proposed.
     pub evaluations: usize,
-    /// Every labelled row, unless a time limit allowed only a sample.
+    /// The rows that it used: every labelled one, or a sample of a large table.
     pub training_rows: usize,
     /// The mean number of categories that the winner makes of them.
     pub categories: f64,
+    /// The stock function, at the same parameters, gave every row the same label in every order.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub labels_as_stock: bool,
     /// The classes that have a row.
     pub classes: usize,
     /// Each rise of the best fitness, after the number of its evaluation.

@@ -7,6 +7,7 @@ use crate::art::{Params, Rules, Task};
 use crate::discover::Discover;
 use crate::evaluate::{DEFAULT_ORDERS, Setup, check_orders};
 use crate::expr::Grammar;
+use crate::files::FORMAT_VERSION;
 use crate::function::{Ccf, Fixed, Protocol, Winner};
 use crate::random::Seed;
 use crate::search::{Gp, Nmcs};
@@ -98,6 +99,17 @@ pub struct Settings {
     pub rules: Rules,
     /// Clustering or classifying.
     pub task: Task,
+    /// Uses every row of a large table, and not a sample.
+    #[serde(default)]
+    pub all_rows: bool,
+    /// The format that the run began in. One of format 1 goes on as it began: its folds may part
+    /// copied rows, it uses every row, and `score` takes the stock function's parameters.
+    #[serde(default = "first_format")]
+    pub begun_in_format: u32,
+}
+
+fn first_format() -> u32 {
+    1
 }
 
 impl Settings {
@@ -119,6 +131,8 @@ impl Settings {
             epochs,
             rules,
             task,
+            all_rows: false,
+            begun_in_format: FORMAT_VERSION,
         }
     }
 
@@ -164,6 +178,10 @@ impl Settings {
             seed: seed.named("orders"),
             ..Setup::default()
         }
+    }
+
+    pub(super) fn is_format_1(&self) -> bool {
+        self.begun_in_format == first_format()
     }
 
     pub(super) fn unit_seed(&self, Unit { repeat, fold }: Unit) -> Seed {

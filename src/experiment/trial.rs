@@ -48,9 +48,7 @@ pub fn run(
     let Dataset { table, labelled, .. } = dataset;
     let folds = unit.fold.map_or(Vec::new(), |_| dataset.rows_by_fold(settings, unit.repeat));
     let held_out_rows = unit.fold.map_or(Vec::new(), |fold| folds[fold].clone());
-    let mut training_rows = labelled.clone();
-    training_rows.retain(|row| held_out_rows.binary_search(row).is_err());
-    let training = table.select(&training_rows);
+    let training = dataset.select(&dataset.rows_outside(&held_out_rows));
     let (scaler, scored) = match settings.protocol {
         Protocol::HeldOut => (Scaler::fit(&training)?, vec![table.select(&held_out_rows)]),
         Protocol::Published => {
@@ -123,6 +121,7 @@ impl TableUnit<'_> {
                 categories: self.count_categories(&searched.best.function)?,
                 winner: Winner::new(searched.best, origin),
                 evaluations: searched.evaluations,
+                labels_as_stock: false,
                 classes: sample.class_count(),
                 training_rows: sample.count(),
                 improvements: searched.improvements,
@@ -244,7 +243,7 @@ impl TableUnit<'_> {
         let score = |params| Ok(self.score(&stock_function(params))?.value);
         let tuned = tuned.map(score).transpose()?;
         let started = Instant::now();
-        Ok((Baselines { stock: score(stock)?, tuned }, started.elapsed()))
+        Ok((Baselines::of_stock(score(stock)?, tuned), started.elapsed()))
     }
 
     /// Rows as a function sees them: in its own space if it has one, else in this unit's scaling.
@@ -278,5 +277,5 @@ impl TableUnit<'_> {
 }
 
 fn stock_function(params: Params) -> Function {
-    Function { expression: Expr::weber(), params, space: None }
+    Function { expression: Expr::weber(), params, space: None, max_rows: None }
 }

@@ -40,6 +40,10 @@ pub struct Function {
     /// A function without one suits any table.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub space: Option<Space>,
+    /// The rows that its parameters suit. Of a larger table, a network is scaled and trained on a
+    /// sample of this many, and predicts the others.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_rows: Option<usize>,
 }
 
 impl Function {
@@ -51,6 +55,9 @@ impl Function {
     /// Refuses a damaged stored function.
     pub fn check(&self) -> Result<()> {
         check_stored(&self.params)?;
+        if self.max_rows.is_some_and(|rows| rows < 2) {
+            return Err(Error::input("its max_rows must be at least 2"));
+        }
         self.space.as_ref().map_or(Ok(()), Space::check)
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::{Function, Protocol};
-use crate::art::Params;
+use crate::art::{Params, Task};
 use crate::expr::{Expr, TreeNode};
 use crate::files::{self, FORMAT_VERSION};
 use crate::table::{Fingerprint, Table};
@@ -62,6 +62,9 @@ pub struct Winner {
 }
 
 impl Winner {
+    /// `discover` tries its clusterers on long streams, so they suit about this many rows.
+    pub(crate) const DISCOVER_ROWS: usize = 2000;
+
     pub fn new(Found { function, train }: Found, origin: Origin) -> Self {
         let (nodes, tree) = (function.expression.size(), function.expression.tree());
         let simplified = function.simplified();
@@ -94,6 +97,15 @@ impl Winner {
         let found: Found = serde_json::from_value(fields.into()).map_err(damaged)?;
         found.function.check()?;
         Ok(Self::new(found, serde_json::from_value(origin).map_err(damaged)?))
+    }
+
+    /// The most rows that a network should be trained on. A clusterer of format 1 does not store
+    /// that, so its fingerprint tells how many it was found on.
+    pub fn max_rows(&self) -> Option<usize> {
+        let found_on = self.origin.fingerprints.first().map(Fingerprint::estimated_rows);
+        let least = if self.origin.method == "discover" { Self::DISCOVER_ROWS } else { 2 };
+        let is_clusterer = self.function.params.task == Task::Cluster;
+        self.function.max_rows.or(found_on.filter(|_| is_clusterer).map(|rows| rows.max(least)))
     }
 
     /// Refuses to let a score on this table pass for held out.

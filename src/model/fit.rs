@@ -148,7 +148,7 @@ impl Model {
             seed: Seed(options.seed),
             wanted: options.categories,
             max_categories: options.max_categories,
-            sample: &Sample { scaled, points, classes },
+            sample: &Sample { scaled, points, classes, groups: Vec::new() },
             known: &known,
             start: start.as_ref(),
             classes: telling,

@@ -135,7 +135,7 @@ pub fn compare(runs: &[Summary]) -> Result<Vec<Comparison>> {
 impl Summary {
     /// The test against the baseline with the higher mean, if there are trials to test.
     pub fn against_baseline(&self) -> Option<Comparison> {
-        let Baselines { stock, tuned } = self.baselines.filter(|_| self.is_testable())?;
+        let Baselines { stock, tuned, .. } = self.baselines.filter(|_| self.is_testable())?;
         let is_tuned = tuned.is_some_and(|tuned| tuned.mean >= stock.mean);
         Some(Side::run(self).against(&if is_tuned { Side::tuned(self) } else { Side::stock(self) }))
     }

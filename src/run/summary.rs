@@ -92,8 +92,10 @@ impl Summary {
     fn checked(self) -> Result<Self> {
         let has_tuned = self.protocol == Protocol::HeldOut;
         for trial in &self.trials {
-            let Baselines { stock, tuned } = trial.baselines;
-            let mut scores = [trial.score, stock].into_iter().chain(tuned);
+            let Baselines { stock, tuned, commonest_class, nearest_centroid } = trial.baselines;
+            let mut scores = [trial.score, stock]
+                .into_iter()
+                .chain([tuned, commonest_class, nearest_centroid].into_iter().flatten());
             if !scores.all(|score| (-1.0..=1.0).contains(&score))
                 || tuned.is_some() != has_tuned
                 || trial.training_rows == 0
@@ -134,6 +136,11 @@ fn spreads(trials: &[Trial]) -> Option<(Spread, Baselines<Spread>)> {
         (!values.is_empty()).then(|| Spread::of(&values))
     };
     let stock = spread(|trial| Some(trial.baselines.stock))?;
-    let baselines = Baselines { stock, tuned: spread(|trial| trial.baselines.tuned) };
+    let baselines = Baselines {
+        stock,
+        tuned: spread(|trial| trial.baselines.tuned),
+        commonest_class: spread(|trial| trial.baselines.commonest_class),
+        nearest_centroid: spread(|trial| trial.baselines.nearest_centroid),
+    };
     Some((spread(|trial| Some(trial.score))?, baselines))
 }

@@ -15,7 +15,7 @@ use crate::function::Protocol;
 use crate::run::{Folder, Plan, Session, shell_line};
 use crate::search::{Gp, Nmcs};
 use crate::table::{self, LabelNeed, ReadOptions, Reading};
-use crate::{Error, Result, refuse};
+use crate::{Error, Result, message, refuse};
 
 const DATASETS: [&str; 3] = ["iris", "wine", "glass"];
 pub const BASELINE: &str = "baseline";
@@ -53,8 +53,8 @@ impl Study {
             let options =
                 ReadOptions { fold_column, need: LabelNeed::Required, ..Default::default() };
             let (table, reading) = table::read(&source, &options).map_err(|cause| {
-                Error::input(format!(
-                    "{cause}\n--tables needs a folder with iris.csv, wine.csv and glass.csv, each \
+                Error::input(message!(
+                    (cause) "\n" [tables] " needs a folder with iris.csv, wine.csv and glass.csv, each \
                      with a column named fold."
                 ))
             })?;
@@ -118,12 +118,12 @@ impl Arm {
         }
         let session = Session::open(folder)?;
         let [found, wanted] = [session.experiment(), &self.experiment].map(|experiment| {
-            (experiment.settings(), experiment.table().digest(), &experiment.table().folds)
+            let settings = Settings { begun_in_format: 0, ..experiment.settings().clone() };
+            (settings, experiment.table().digest(), &experiment.table().folds)
         });
         if found != wanted {
             refuse!(
-                "{} holds a run with other settings or rows; choose another --out",
-                session.folder().name()
+                (session.folder().name()) " holds a run with other settings or rows; choose another " [out]
             );
         }
         Ok(session)

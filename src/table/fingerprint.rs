@@ -59,6 +59,13 @@ impl Fingerprint {
         self
     }
 
+    /// About how many rows there were: the lowest hashes take up their share of the range.
+    pub(crate) fn estimated_rows(&self) -> usize {
+        let sampled = self.rows.rows_where(|_, _| true);
+        let ceiling = self.rows.0.keys().nth(SAMPLE - 1);
+        ceiling.map_or(sampled, |&hash| sampled * (1u64 << 48) as f64 / hash as f64) as usize
+    }
+
     /// Whether `table` shares more rows with the fingerprinted one than chance explains.
     pub fn is_reused_by(&self, table: &Table) -> bool {
         let old = &self.rows;

@@ -206,6 +206,7 @@ fn winner_with_space(table: &Table) -> Winner {
         expression: "0 - sqdist(x, c_j)".parse().unwrap(),
         params: Params { rho: 0.4, epochs: 3, ..Params::default() },
         space: Some(Space { scaler: Scaler::fit(table).unwrap(), coordinates }),
+        max_rows: None,
     };
     let origin = Origin {
         method: "discover".into(),
