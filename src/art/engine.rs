@@ -5,6 +5,7 @@ use std::iter::repeat_with;
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
+use super::kernel::{DistanceScreen, bounds::Distance};
 use super::program::{INPUTS, Input, Program};
 use super::{
     Category, Departure, Network, Order, Params, Precedents, Rules, Task, Transcript, kernel,
@@ -78,14 +79,18 @@ pub struct Engine {
     pub(super) features: usize,
     /// The function gives the uncommitted node an activation of its own.
     pub(super) has_threshold: bool,
+    /// The distance that the activation is linear in, if any.
+    pub(super) linear_in: Option<Distance>,
     level: Level,
 }
 
 impl Engine {
     /// `params` must have passed [`Params::check`].
     pub fn new(expr: &Expr, params: &Params, features: usize) -> Self {
+        let program = Program::compile(expr, params, features);
         Self {
-            program: Program::compile(expr, params, features),
+            linear_in: program.linear_in(),
+            program,
             params: *params,
             features,
             has_threshold: expr.nodes().contains(&Node::IfNew),
@@ -100,11 +105,15 @@ impl Engine {
 
     /// For callers that never look at the weights: skips them where they cannot affect a label.
     pub fn labels_only(self) -> Self {
-        let weights_matter = self.params.rho > 0.0
-            || self.params.task == Task::Classify
-            || self.program.reads(Input::Overlap)
-            || self.program.reads(Input::Norm);
+        let weights_matter = self.reads_boxes() || self.params.task == Task::Classify;
         if weights_matter { self } else { Self { features: 0, ..self } }
+    }
+
+    /// Whether vigilance or the function itself looks at the weights.
+    pub(super) fn reads_boxes(&self) -> bool {
+        self.params.rho > 0.0
+            || self.program.reads(Input::Overlap)
+            || self.program.reads(Input::Norm)
     }
 
     pub fn params(&self) -> &Params {
@@ -213,8 +222,17 @@ impl Engine {
         assert!(!network.is_empty(), "a trained network has a category");
         let count = rows.scaled.rows();
         let mut prediction = Prediction { labels: vec![0; count], novel: vec![false; count] };
-        let all: Vec<u32> = (0..count as u32).collect();
-        let unmatched = self.answer(network, rows, &all, &mut prediction, halt)?;
+        let unsettled = match self.linear_in {
+            Some(distance) => {
+                let mut screen = DistanceScreen::new(self, network, distance);
+                dispatch!(self.level, simd => screen.predict(simd, self, network, rows, &mut prediction, halt))?
+            }
+            None => (0..count as u32).collect(),
+        };
+        if unsettled.is_empty() {
+            return Ok(prediction);
+        }
+        let unmatched = self.answer(network, rows, &unsettled, &mut prediction, halt)?;
         if !unmatched.is_empty() {
             self.by_overlap().answer(network, rows, &unmatched, &mut prediction, halt)?;
             unmatched.iter().for_each(|&row| prediction.novel[row as usize] = true);

@@ -8,6 +8,7 @@ mod coordinates;
 mod engine;
 mod isolation;
 mod kernel;
+mod linear;
 mod network;
 mod order;
 mod params;

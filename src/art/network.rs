@@ -155,6 +155,18 @@ impl Network {
         category
     }
 
+    /// `|A ∧ w|` of one category, for a padded row.
+    #[inline(always)]
+    pub(super) fn overlap<S: Simd>(&self, simd: S, category: usize, row: &[[f64; LANES]]) -> f64 {
+        let mut size = f64x8::splat(simd, 0.0);
+        let (lows, highs) = self.vectors(category);
+        for ((low, high), x) in lows.iter().zip(highs).zip(row) {
+            let x = f64x8::load_array_ref(simd, x);
+            size += x.max(high.load(simd)) - x.min(low.load(simd));
+        }
+        (row.len() * LANES) as f64 - size.reduce_sum()
+    }
+
     /// `|A ∧ w|` of eight categories, for a padded row.
     #[inline(always)]
     pub(super) fn overlaps<S: Simd>(

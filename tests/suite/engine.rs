@@ -1,7 +1,9 @@
 //! The SIMD engine against the shared vectors and against the naive network.
 
 use ccf_search::Halt;
-use ccf_search::art::{Engine, Limits, Order, Params, Rows, Rules, Stopped, Task, simd_levels};
+use ccf_search::art::{
+    Coordinates, Engine, Limits, Order, Params, Rows, Rules, Stopped, Task, simd_levels,
+};
 use ccf_search::expr::{Expr, Node, Type};
 use ccf_search::random::{Rng, Seed};
 use ccf_search::table::{Column, Label, Matrix, Scaler, Table, snap};
@@ -109,8 +111,13 @@ fn random_params(rng: &mut Rng) -> Params {
     }
 }
 
-fn assert_fast_equals_naive(rng: &mut Rng, expr: &Expr, count: usize, features: usize) {
-    let params = random_params(rng);
+fn assert_fast_equals_naive(
+    rng: &mut Rng,
+    expr: &Expr,
+    params: Params,
+    count: usize,
+    features: usize,
+) {
     let all = random_rows(rng, count + 20, features);
     let scaled = all.select(&(0..count).collect::<Vec<_>>());
     let dimensions = rng.random_range(1..12);
@@ -154,7 +161,8 @@ fn equals_the_naive_network_on_random_functions() {
         let rng = &mut Seed(1).at(case).rng();
         let expr = random_function(rng, case % 3 == 0);
         let (rows, features) = (rng.random_range(1..40), rng.random_range(1..20));
-        assert_fast_equals_naive(rng, &expr, rows, features);
+        let params = random_params(rng);
+        assert_fast_equals_naive(rng, &expr, params, rows, features);
     }
 }
 
@@ -166,7 +174,55 @@ fn equals_the_naive_network_on_larger_tables() {
         let rng = &mut Seed(2).at(case).rng();
         let expr = functions[case % functions.len()].parse().unwrap();
         let features = *[2, 5, 8, 13, 41].choose(rng).unwrap();
-        assert_fast_equals_naive(rng, &expr, 200, features);
+        let params = random_params(rng);
+        assert_fast_equals_naive(rng, &expr, params, 200, features);
+    }
+}
+
+/// Enough categories for the distance screen, with functions that it bounds for all, some or no
+/// counts, and thresholds that rows on a grid meet exactly.
+#[test]
+fn equals_the_naive_network_on_distance_functions() {
+    let functions = [
+        "if_new(0 - alpha, 0 - sqdist(x, c_j))",
+        "if_new(0 - alpha, 0 - sqdist(x, c_j) * n_j)",
+        "if_new(0 - alpha, (alpha - sqdist(x, c_j)) * sqrt(n_j))",
+        "if_new(0 - alpha, 0.01 / sqrt(n_j) - sqrt(sqdist(x, c_j)))",
+        "if_new(0 - alpha, absdist(x, c_j) / (-1 - 1 / n_j))",
+        "if_new(0 - alpha, 0 - sqrt(absdist(x, c_j)) - sqrt(absdist(x, c_j)) / n_j)",
+        "if_new(0 - alpha, (n_j - 3) * sqdist(x, c_j))",
+        "if_new(0 - alpha, sqdist(x, c_j) / (n_j - 2))",
+        "if_new(0 - alpha, 1e15 - sqdist(x, c_j) - 1e15)",
+        "if_new(1e6 - alpha, 1e6 - sqdist(x, c_j))",
+        "if_new(0 - alpha, 1e14 * sqdist(x, c_j) - (1e14 + 1) * sqdist(x, c_j))",
+        "if_new(0 - alpha, 0 - sqdist(x, c_j) * 1e308 / 1e308)",
+        "if_new(0 - alpha, 0 - sqdist(x, c_j) - absdist(x, c_j))",
+        "n_j - sqdist(x, c_j) / alpha",
+    ];
+    for case in 0..5 * functions.len() {
+        let rng = &mut Seed(8).at(case).rng();
+        let expr = functions[case % functions.len()].parse().unwrap();
+        let params = Params {
+            rho: *[0.0, 0.0, 0.85].choose(rng).unwrap(),
+            alpha: *[0.001, 0.0625, 0.5625].choose(rng).unwrap(),
+            ..random_params(rng)
+        };
+        let features = *[2, 5, 9].choose(rng).unwrap();
+        assert_fast_equals_naive(rng, &expr, params, 110, features);
+    }
+}
+
+#[test]
+fn coordinates_are_the_plain_sums() {
+    let rng = &mut Seed(9).rng();
+    for (rows, features, width) in [(0, 2, 2), (1, 1, 1), (7, 5, 3), (9, 3, 8), (14, 20, 19)] {
+        let scaled = random_rows(rng, rows, features);
+        let weights = Matrix::from_fn(width, features, |_, _| rng.random_range(-3.0..3.0));
+        let sums = Matrix::from_fn(rows, width, |row, axis| {
+            scaled.row(row).iter().zip(weights.row(axis)).fold(0.0, |sum, (x, w)| sum + w * x)
+        });
+        let axes = weights.iter().map(<[f64]>::to_vec).collect();
+        assert_eq!(Coordinates { axes }.apply(&scaled), sums);
     }
 }
 

@@ -68,6 +68,13 @@ impl Batch {
         &mut self.blocks[blocks]
     }
 
+    /// Adds a query whose winner is known, and which needs no blocks.
+    #[inline(always)]
+    pub fn push_settled(&mut self, row: u32, winner: Winner) {
+        let network = self.network;
+        self.queries.push(Query { network, row, blocks: 0..0, reach: u64::MAX, winner });
+    }
+
     #[cold]
     fn grow(&mut self) {
         self.blocks.resize(self.used + TILE, Block::default());

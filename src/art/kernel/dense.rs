@@ -2,7 +2,7 @@
 
 use fearless_simd::{f64x8, prelude::*, u32x8};
 
-use super::batch::Batch;
+use super::batch::{Batch, Block};
 use super::{LANES, Lanes};
 use crate::art::program::Input;
 use crate::art::{Engine, Network, Rows};
@@ -34,6 +34,8 @@ impl Span {
 /// A network's categories, transposed into blocks of eight.
 #[derive(Default)]
 pub struct Dense {
+    /// The features that it measures: all of the network's, or none, which makes every overlap 0.
+    features: usize,
     heads: Vec<Head>,
     /// For each block, one span per feature.
     sides: Vec<Span>,
@@ -42,6 +44,10 @@ pub struct Dense {
 }
 
 impl Dense {
+    pub fn new(features: usize) -> Self {
+        Self { features, ..Self::default() }
+    }
+
     /// Takes over the box of a category that is known, or is the next.
     #[inline(always)]
     pub fn update_box(&mut self, network: &Network, category: usize) {
@@ -50,9 +56,9 @@ impl Dense {
             self.add_block(network);
         }
         let head = &mut self.heads[block];
-        head.full_overlap.0[lane] = network.features as f64;
+        head.full_overlap.0[lane] = self.features as f64;
         head.norm.0[lane] = network.norms[category];
-        let sides = &mut self.sides[block * network.features..][..network.features];
+        let sides = &mut self.sides[block * self.features..][..self.features];
         let (lows, highs) = network.ends(category);
         for ((side, low), high) in sides.iter_mut().zip(lows).zip(highs) {
             (side.low.0[lane], side.high.0[lane]) = (*low, *high);
@@ -69,11 +75,23 @@ impl Dense {
         }
     }
 
+    /// Takes over the categories whose bits are set, and clears them.
+    pub fn catch_up(&mut self, network: &Network, changed: &mut [u64]) {
+        for (word, bits) in changed.iter_mut().enumerate() {
+            while *bits != 0 {
+                let category = 64 * word + bits.trailing_zeros() as usize;
+                self.update_box(network, category);
+                self.update_members(network, category);
+                *bits &= *bits - 1;
+            }
+        }
+    }
+
     fn add_block(&mut self, network: &Network) {
         let zero = Lanes::default();
         let full_overlap = Lanes([f64::NEG_INFINITY; LANES]);
         self.heads.push(Head { full_overlap, norm: zero, wins: zero });
-        self.sides.resize(self.heads.len() * network.features, Span { low: zero, high: zero });
+        self.sides.resize(self.heads.len() * self.features, Span { low: zero, high: zero });
         self.centroids.resize(self.heads.len() * network.dimensions, zero);
     }
 
@@ -88,7 +106,7 @@ impl Dense {
         row: u32,
         batch: &mut Batch,
     ) {
-        let features = &rows.scaled.row(row as usize)[..network.features];
+        let features = &rows.scaled.row(row as usize)[..self.features];
         let blocks = batch.push(row, self.heads.len(), u64::MAX);
         let mut categories = u32x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]);
         let mut later = &self.sides[..];
@@ -111,26 +129,56 @@ impl Dense {
         }
         if engine.program.reads_members() {
             let point = &rows.points.row(row as usize)[..network.dimensions];
-            for (number, (head, block)) in self.heads.iter().zip(blocks).enumerate() {
-                let centroids = &self.centroids[number * point.len()..][..point.len()];
-                let (squared, absolute) = distances(simd, point, centroids);
+            for (head, block) in self.heads.iter().zip(blocks.iter_mut()) {
                 block.input_mut(Input::Count).store(head.wins.load(simd));
-                block.input_mut(Input::SquaredDistance).store(squared);
-                block.input_mut(Input::AbsoluteDistance).store(absolute);
             }
+            if engine.program.reads(Input::SquaredDistance) {
+                self.measure(simd, Input::SquaredDistance, point, blocks);
+            }
+            if engine.program.reads(Input::AbsoluteDistance) {
+                self.measure(simd, Input::AbsoluteDistance, point, blocks);
+            }
+        }
+    }
+
+    /// Fills in one kind of distance. Three blocks advance together, to hide an addition's latency.
+    #[inline(always)]
+    fn measure<S: Simd>(&self, simd: S, input: Input, point: &[f64], blocks: &mut [Block]) {
+        let (triples, rest) = blocks.as_chunks_mut::<3>();
+        let mut later = &self.centroids[..];
+        for blocks in triples {
+            later = distances(simd, input, point, later, blocks);
+        }
+        for block in rest {
+            later = distances(simd, input, point, later, std::array::from_mut(block));
         }
     }
 }
 
-/// Each lane sums from the first coordinate to the last, so the bits do not depend on the level.
+/// Measures the first `N` blocks of centroids, and returns the later ones. Each lane sums from the
+/// first coordinate to the last, so the bits do not depend on the level.
 #[inline(always)]
-fn distances<S: Simd>(simd: S, point: &[f64], centroids: &[Lanes]) -> (f64x8<S>, f64x8<S>) {
-    let mut squared = f64x8::splat(simd, 0.0);
-    let mut absolute = squared;
-    for (centroid, &x) in centroids.iter().zip(point) {
-        let difference = centroid.load(simd) - x;
-        squared += difference * difference;
-        absolute += difference.abs();
+fn distances<'a, S: Simd, const N: usize>(
+    simd: S,
+    input: Input,
+    point: &[f64],
+    mut centroids: &'a [Lanes],
+    blocks: &mut [Block; N],
+) -> &'a [Lanes] {
+    let mut columns = [centroids; N];
+    for column in &mut columns {
+        (*column, centroids) = centroids.split_at(point.len());
     }
-    (squared, absolute)
+    let mut sums = [f64x8::splat(simd, 0.0); N];
+    for (i, &x) in point.iter().enumerate() {
+        for (sum, column) in sums.iter_mut().zip(columns) {
+            let difference = column[i].load(simd) - x;
+            let squares = input == Input::SquaredDistance;
+            *sum += if squares { difference * difference } else { difference.abs() };
+        }
+    }
+    for (block, sum) in blocks.iter_mut().zip(sums) {
+        block.input_mut(input).store(sum);
+    }
+    centroids
 }

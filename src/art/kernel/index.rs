@@ -1,59 +1,84 @@
 //! A network's categories, laid out for whichever scan suits them.
 //!
-//! Both layouts give the same winners, so the choice between them only affects speed.
+//! All layouts give the same winners, so the choice between them only affects speed.
 
 use fearless_simd::Simd;
 
 use super::batch::Batch;
 use super::dense::Dense;
-use super::screen::Screen;
-use crate::art::{Engine, Network, Rows};
+use super::nearest::DistanceScreen;
+use super::screen::BoxScreen;
+use crate::art::{Engine, Network, Rows, Rules, Task};
 
-/// The number of categories from which the screen is faster than a dense scan, as measured.
-fn screen_from(features: usize) -> usize {
+/// The number of categories from which the box screen is faster than a dense scan, as measured.
+fn box_screen_from(features: usize) -> usize {
     25 + 128 / features
 }
 
-/// The screen is given up once it has let through this many categories beyond a third of all.
-const PATIENCE: isize = 1024;
+/// The same for the distance screen.
+const DISTANCE_SCREEN_FROM: usize = 33;
+
+/// A screen gains credit for the work that it saves, up to this much, and is dropped below none.
+const MOST_CREDIT: isize = 1024;
+
+/// What an index is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Training,
+    Prediction,
+}
 
 enum Layout {
     Dense(Dense),
-    Screen(Screen),
+    Boxes(BoxScreen),
+    /// The dense layout takes the rows that the screen leaves, and only then catches up with the
+    /// categories that have changed: bit `j % 64` of word `j / 64` for category `j`.
+    Distances(DistanceScreen, Dense, Vec<u64>),
 }
 
 pub struct Index {
     layout: Layout,
-    /// The number of categories at which to try the screen next.
+    /// Whether overlaps can affect a winner.
+    has_boxes: bool,
+    /// The number of categories at which to try a screen next.
     screen_at: usize,
-    patience: isize,
+    credit: isize,
 }
 
 impl Index {
     #[inline(always)]
-    pub fn new<S: Simd>(simd: S, engine: &Engine, network: &Network) -> Self {
-        let can_screen = engine.params.rho > 0.0 && !engine.program.reads_members();
-        let mut index = Self {
-            layout: Layout::Dense(Dense::default()),
-            screen_at: if can_screen { screen_from(engine.features) } else { usize::MAX },
-            patience: PATIENCE,
+    pub fn new<S: Simd>(simd: S, engine: &Engine, network: &Network, purpose: Purpose) -> Self {
+        let (params, program) = (&engine.params, &engine.program);
+        let trains = purpose == Purpose::Training;
+        let screen_at = if params.rho > 0.0 && !program.reads_members() {
+            box_screen_from(engine.features)
+        } else if trains && engine.linear_in.is_some() && params.rules == Rules::Standard {
+            DISTANCE_SCREEN_FROM
+        } else {
+            usize::MAX
         };
+        // A transcript holds overlaps for other functions, also where its own ignores them.
+        let has_boxes = engine.reads_boxes()
+            || trains && (params.task == Task::Classify || !program.reads_members());
+        let layout = Layout::Dense(Dense::default());
+        let mut index = Self { layout, has_boxes, screen_at, credit: MOST_CREDIT };
         index.lay_out(simd, engine, network);
         index
     }
 
     /// Whether scans leave failing categories out.
     #[inline(always)]
-    pub fn is_screening(&self) -> bool {
-        matches!(self.layout, Layout::Screen(_))
+    pub fn omits_failing(&self) -> bool {
+        matches!(self.layout, Layout::Boxes(_))
     }
 
     /// From the next scan on.
     pub fn stop_screening(&mut self) {
-        (self.screen_at, self.patience) = (usize::MAX, -1);
+        (self.screen_at, self.credit) = (usize::MAX, -1);
     }
 
-    /// Adds a query for each chosen row, with at least the categories that pass, in order.
+    /// Adds a query for each chosen row: with its winner, or with at least the categories that
+    /// pass, in order.
     #[inline(always)]
     pub fn scan<S: Simd>(
         &mut self,
@@ -64,23 +89,38 @@ impl Index {
         chosen: &[u32],
         batch: &mut Batch,
     ) {
-        if network.len() >= self.screen_at || self.patience < 0 {
+        if network.len() >= self.screen_at || self.credit < 0 {
             self.lay_out(simd, engine, network);
         }
-        match &mut self.layout {
+        let gain = match &mut self.layout {
             Layout::Dense(dense) => {
                 for &row in chosen {
                     dense.scan(simd, engine, network, rows, row, batch);
                 }
+                return;
             }
-            Layout::Screen(screen) => {
+            Layout::Boxes(screen) => {
                 let survivors = screen.scan(simd, network, rows, chosen, batch);
-                let gain = (chosen.len() * network.len() / 3) as isize - survivors as isize;
-                self.patience = (self.patience + gain).min(PATIENCE);
-                if self.patience < 0 {
-                    self.screen_at = 2 * network.len();
-                }
+                (chosen.len() * network.len() / 3) as isize - survivors as isize
             }
+            Layout::Distances(screen, dense, changed) => {
+                let mut gain = 0;
+                for &row in chosen {
+                    if let Some(winner) = screen.winner(simd, engine, network, rows, row) {
+                        batch.push_settled(row, winner);
+                        gain += 8;
+                    } else {
+                        dense.catch_up(network, changed);
+                        dense.scan(simd, engine, network, rows, row, batch);
+                        gain -= 8;
+                    }
+                }
+                gain
+            }
+        };
+        self.credit = (self.credit + gain).min(MOST_CREDIT);
+        if self.credit < 0 {
+            self.screen_at = 2 * network.len();
         }
     }
 
@@ -89,34 +129,51 @@ impl Index {
     pub fn update_box<S: Simd>(&mut self, simd: S, network: &Network, category: usize) {
         match &mut self.layout {
             Layout::Dense(dense) => dense.update_box(network, category),
-            Layout::Screen(screen) => screen.update_box(simd, network, category),
+            Layout::Boxes(screen) => screen.update_box(simd, network, category),
+            // Its members change too.
+            Layout::Distances(..) => {}
         }
     }
 
-    /// Takes over a category's count and centroid. Functions that read them are never screened.
+    /// Takes over a category's count and centroid.
     #[inline(always)]
-    pub fn update_members(&mut self, network: &Network, category: usize) {
-        if let Layout::Dense(dense) = &mut self.layout {
-            dense.update_members(network, category);
+    pub fn update_members(&mut self, engine: &Engine, network: &Network, category: usize) {
+        match &mut self.layout {
+            Layout::Dense(dense) => dense.update_members(network, category),
+            // Its function reads neither.
+            Layout::Boxes(_) => {}
+            Layout::Distances(screen, _, changed) => {
+                screen.update(engine, network, category);
+                changed.resize(network.len().div_ceil(64), 0);
+                changed[category / 64] |= 1 << (category % 64);
+            }
         }
     }
 
     /// Rare, so it stays out of line.
     #[cold]
     fn lay_out<S: Simd>(&mut self, simd: S, engine: &Engine, network: &Network) {
-        self.patience = PATIENCE;
-        self.layout = if network.len() >= self.screen_at {
-            self.screen_at = usize::MAX;
-            Layout::Screen(Screen::new(engine))
+        self.credit = MOST_CREDIT;
+        let dense = Dense::new(if self.has_boxes { network.features } else { 0 });
+        self.layout = if network.len() < self.screen_at {
+            Layout::Dense(dense)
         } else {
-            Layout::Dense(Dense::default())
+            self.screen_at = usize::MAX;
+            match engine.linear_in {
+                Some(distance) => Layout::Distances(
+                    DistanceScreen::new(engine, network, distance),
+                    dense,
+                    Vec::new(),
+                ),
+                None => Layout::Boxes(BoxScreen::new(engine)),
+            }
         };
         simd.vectorize(
             #[inline(always)]
             || {
                 for category in 0..network.len() {
                     self.update_box(simd, network, category);
-                    self.update_members(network, category);
+                    self.update_members(engine, network, category);
                 }
             },
         );

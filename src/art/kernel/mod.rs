@@ -16,6 +16,7 @@ mod choose;
 mod dense;
 mod index;
 mod interpreter;
+mod nearest;
 mod predict;
 mod screen;
 mod train;
@@ -24,6 +25,7 @@ mod transcript;
 use fearless_simd::{f64x8, prelude::*};
 
 pub use interpreter::Interpreter;
+pub use nearest::DistanceScreen;
 pub use predict::predict;
 pub use train::train;
 pub use transcript::{Fork, Transcript};

@@ -3,7 +3,7 @@
 use fearless_simd::Simd;
 
 use super::batch::{Batch, Query};
-use super::index::Index;
+use super::index::{Index, Purpose};
 use super::interpreter::Interpreter;
 use super::{Watch, choose};
 use crate::Halt;
@@ -20,7 +20,7 @@ pub fn predict<S: Simd>(
     prediction: &mut Prediction,
     halt: &Halt,
 ) -> Result<Vec<u32>, Stopped> {
-    let mut index = Index::new(simd, engine, network);
+    let mut index = Index::new(simd, engine, network, Purpose::Prediction);
     let mut interpreter = Interpreter::new(&engine.program);
     let mut batch = Batch::default();
     let mut watch = Watch::new(engine, rows, halt);

@@ -32,7 +32,7 @@ struct Sides {
 #[repr(align(64))]
 struct Bars([[u16; WIDTH / 2]; 2]);
 
-pub struct Screen {
+pub struct BoxScreen {
     /// Steps per unit of a feature: a whole number, so that products with the grid are exact.
     steps: f64,
     vigilance: f64,
@@ -47,7 +47,7 @@ pub struct Screen {
     sifted: Vec<(usize, u64)>,
 }
 
-impl Screen {
+impl BoxScreen {
     pub fn new(engine: &Engine) -> Self {
         // As fine as possible, while a group can still show more than its share of the slack.
         let share = GROUP.min(engine.features) as f64 * (1.0 - engine.params.rho);

@@ -9,7 +9,7 @@ use fearless_simd::Simd;
 
 use super::batch::{Batch, Block, Query};
 use super::choose::{self, Winner};
-use super::index::Index;
+use super::index::{Index, Purpose};
 use super::interpreter::Interpreter;
 use super::{LANES, Transcript, Watch, padded};
 use crate::art::{Engine, Limits, Network, Order, Rows, Rules, Stopped, Task, Trained};
@@ -69,6 +69,9 @@ pub fn train<S: Simd>(
         interpreter.run(simd, &mut batch);
         // Choosing is a long chain of dependent steps, so all choices overlap before any is used.
         for query in &mut batch.queries {
+            if !matches!(query.winner, Winner::Unknown) {
+                continue;
+            }
             let blocks = &mut batch.blocks[query.blocks.clone()];
             query.winner = learners[query.network].choose(simd, engine, rows, query.row, blocks);
         }
@@ -118,7 +121,7 @@ impl<'a> Learner<'a> {
         // Most networks of a search stay this small, and are then never moved.
         network.reserve(3 * LANES);
         Self {
-            index: Index::new(simd, engine, &network),
+            index: Index::new(simd, engine, &network, Purpose::Training),
             network,
             labels: vec![0; rows],
             order,
@@ -147,7 +150,7 @@ impl<'a> Learner<'a> {
         match (engine.params.task, engine.params.rules) {
             (Task::Cluster, Rules::Standard) => choose::standard(simd, engine, blocks),
             (Task::Cluster, Rules::Published) => {
-                choose::published(simd, engine, blocks, self.index.is_screening())
+                choose::published(simd, engine, blocks, self.index.omits_failing())
             }
             (Task::Classify, _) => {
                 choose::artmap(simd, engine, &self.network, blocks, rows.classes[row as usize])
@@ -200,7 +203,7 @@ impl<'a> Learner<'a> {
         }
         if engine.program.reads_members() {
             self.network.admit(category, rows.points.row(row as usize));
-            self.index.update_members(&self.network, category);
+            self.index.update_members(engine, &self.network, category);
             (self.changed, self.calm) = (u64::MAX, 0);
         }
         self.labels[row as usize] = category as u32;
