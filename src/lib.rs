@@ -35,6 +35,7 @@ pub mod files;
 pub mod function;
 mod halt;
 pub mod margins;
+mod merge;
 pub mod model;
 pub mod random;
 pub mod report;

@@ -4,9 +4,8 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::notation::SPELLINGS;
-use super::{MAX_NODES, Node, Type};
-use crate::{Error, Result, files, refuse};
+use super::{MAX_NODES, Node, Role, Type};
+use crate::{Error, Result, files, message, refuse};
 
 const MAX_CONSTANTS: usize = 1000;
 
@@ -36,14 +35,22 @@ struct GrammarFile {
 }
 
 impl Grammar {
+    /// The symbols of the 2019 paper.
     pub fn paper() -> Self {
         Self::from_toml(include_bytes!("../../grammar/paper.toml"))
             .expect("a built-in grammar is valid")
     }
 
+    /// Every symbol of a choice function, and five constants.
     pub fn extended() -> Self {
         Self::from_toml(include_bytes!("../../grammar/extended.toml"))
             .expect("a built-in grammar is valid")
+    }
+
+    /// Every symbol of a merge rule or a stop rule, and a few constants.
+    pub(crate) fn of_rule(role: Role) -> Self {
+        let constants = [0.01, 0.1, 1.0, 2.0].map(Node::Number);
+        Self::new(role.symbols().chain(constants).collect()).expect("a constant is a scalar")
     }
 
     /// `paper`, `extended`, or the path of a grammar file.
@@ -53,7 +60,7 @@ impl Grammar {
             "extended" => Ok(Self::extended()),
             path => {
                 let toml = files::read_text(Path::new(path), "grammar").map_err(|e| {
-                    Error::input(format!("{e}; --grammar takes paper, extended or a TOML file"))
+                    Error::input(message!((e) "; " [grammar] " takes paper, extended or a TOML file"))
                 })?;
                 Self::from_toml(&toml).map_err(|e| Error::input(format!("bad grammar {path}: {e}")))
             }
@@ -117,12 +124,12 @@ impl Grammar {
     /// Refuses a size limit that is out of range, or within which the grammar has no scalar.
     pub fn check(&self, max_nodes: usize) -> Result<()> {
         if !(1..=MAX_NODES).contains(&max_nodes) {
-            refuse!("--max-nodes must be from 1 to {MAX_NODES}, not {max_nodes}");
+            refuse!([max_nodes] " must be from 1 to {MAX_NODES}, not {max_nodes}");
         }
         let size = self.least(Type::Scalar).size;
         if size > max_nodes {
             refuse!(
-                "the grammar's smallest scalar has {size} nodes, but --max-nodes is {max_nodes}; \
+                "the grammar's smallest scalar has {size} nodes, but " [max_nodes] " is {max_nodes}; \
                  raise it, or add `alpha` or a constant to the grammar"
             );
         }
@@ -156,7 +163,7 @@ impl TryFrom<GrammarFile> for Grammar {
         }
         let mut symbols = Vec::new();
         let named =
-            file.symbols.iter().map(|name| Node::spelled(name).ok_or_else(|| unknown_symbol(name)));
+            file.symbols.iter().map(|name| Node::spelled(name).filter(|&node| Role::Choice.allows(node)).ok_or_else(|| unknown_symbol(name)));
         for node in named.chain(file.constants.iter().map(|&value| Ok(Node::Number(value)))) {
             let node = node?;
             if symbols.contains(&node) {
@@ -170,7 +177,7 @@ impl TryFrom<GrammarFile> for Grammar {
 
 fn unknown_symbol(name: &str) -> Error {
     let name: String = name.chars().take(40).collect();
-    let known = SPELLINGS.map(|(_, spellings)| spellings[0]).join(", ");
+    let known = Vec::from_iter(Role::Choice.symbols().map(|node| node.to_string())).join(", ");
     Error::input(format!(
         "unknown symbol {name:?}; the symbols are {known}, and numbers go under `constants`"
     ))

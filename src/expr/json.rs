@@ -27,7 +27,7 @@ impl JsonSchema for Expr {
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
         json_schema!({
             "type": "string",
-            "description": "A choice function in text form.",
+            "description": "An expression in text form.",
             "examples": [Expr::weber()],
         })
     }
@@ -38,6 +38,7 @@ impl JsonSchema for Expr {
 pub struct TreeNode {
     /// The symbol as the text form prints it, or `number` for a literal.
     pub op: String,
+    /// The type of its value.
     #[serde(rename = "type")]
     pub result: Type,
     /// A literal's value.

@@ -1,4 +1,4 @@
-//! The language of choice functions.
+//! The language of choice functions, and of the rules that merge prototypes.
 
 mod draft;
 mod grammar;
@@ -7,10 +7,13 @@ mod notation;
 mod parse;
 mod pointer;
 mod print;
+mod rule;
 mod simplify;
 mod tree;
 
 pub use draft::{Draft, Growth};
 pub use grammar::Grammar;
 pub use json::TreeNode;
+pub(crate) use rule::Measures;
+pub use rule::{Measure, Role};
 pub use tree::{Expr, MAX_DEPTH, MAX_NODES, Node, Type, depth, fold, subtree};

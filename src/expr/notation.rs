@@ -3,10 +3,11 @@
 use std::fmt;
 
 use super::Node::{self, *};
-use super::Type;
+use super::Measure::*;
+use super::{Role, Type};
 
 /// Every symbol but the literals: the printed spelling first, then the papers' and DEAP's.
-pub(super) const SPELLINGS: [(Node, &[&str]); 19] = [
+const SPELLINGS: [(Node, &[&str]); 33] = [
     (Input, &["A"]),
     (Weights, &["w_j"]),
     (And, &["and", "∧", "fuzzy_and"]),
@@ -26,7 +27,28 @@ pub(super) const SPELLINGS: [(Node, &[&str]); 19] = [
     (Min, &["min"]),
     (Max, &["max"]),
     (IfNew, &["if_new"]),
+    (Log, &["log"]),
+    (Measure(Links), &["links"]),
+    (Measure(VolumeA), &["volume_a"]),
+    (Measure(VolumeB), &["volume_b"]),
+    (Measure(Distance), &["distance"]),
+    (Measure(Concentration), &["concentration"]),
+    (Measure(Groups), &["k"]),
+    (Measure(Largest), &["largest"]),
+    (Measure(Explained), &["explained"]),
+    (Measure(Cut), &["cut"]),
+    (Measure(Conductance), &["conductance"]),
+    (Measure(NextConductance), &["next_conductance"]),
+    (Measure(Eigenvalue), &["eigenvalue"]),
+    (Measure(NextEigenvalue), &["next_eigenvalue"]),
 ];
+
+impl Role {
+    /// The symbols that it allows, apart from the literals.
+    pub(super) fn symbols(self) -> impl Iterator<Item = Node> {
+        SPELLINGS.into_iter().map(|(node, _)| node).filter(move |&node| self.allows(node))
+    }
+}
 
 impl Node {
     /// The symbol with this name or sign, in any notation.

@@ -2,19 +2,26 @@
 
 use std::str::FromStr;
 
-use super::notation::SPELLINGS;
 use super::pointer::error_at;
-use super::{Expr, MAX_DEPTH, MAX_NODES, Node, Type, depth};
+use super::{Expr, MAX_DEPTH, MAX_NODES, Node, Role, Type, depth};
 use crate::{Error, Result};
 
 /// Bounds the recursion, and leaves room for a redundant pair of brackets around every node.
 const MAX_BRACKETS: usize = 2 * MAX_DEPTH;
 
+/// Reads a choice function.
 impl FromStr for Expr {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let mut parser = Parser { text, rest: text.trim_start(), nodes: Vec::new(), brackets: 0 };
+        Self::parse(text, Role::Choice)
+    }
+}
+
+impl Expr {
+    /// Reads an expression that may use the symbols of this role.
+    pub fn parse(text: &str, role: Role) -> Result<Self> {
+        let mut parser = Parser { text, role, rest: text.trim_start(), nodes: Vec::new(), brackets: 0 };
         let root = parser.expression(0)?;
         if !parser.rest.is_empty() {
             return Err(parser.expected("an operator (+, -, * or /) or the end"));
@@ -26,6 +33,7 @@ impl FromStr for Expr {
 
 struct Parser<'a> {
     text: &'a str,
+    role: Role,
     /// What is still to be read; it never starts with a space.
     rest: &'a str,
     nodes: Vec<Node>,
@@ -105,10 +113,10 @@ impl Parser<'_> {
         let word = &self.rest[..length];
         self.advance(length);
         let node = match (word, Node::spelled(word)) {
-            ("weber", _) => return self.push(Expr::weber().nodes(), offset),
-            ("difference", _) => return self.push(Expr::difference().nodes(), offset),
-            (_, Some(node)) => node,
-            (_, None) => return Err(self.unknown_name(offset)),
+            ("weber", _) if self.role == Role::Choice => return self.push(Expr::weber().nodes(), offset),
+            ("difference", _) if self.role == Role::Choice => return self.push(Expr::difference().nodes(), offset),
+            (_, Some(node)) if self.role.allows(node) => node,
+            _ => return Err(self.unknown_name(offset)),
         };
         if node.arguments().is_empty() {
             return self.push(&[node], offset);
@@ -220,15 +228,9 @@ impl Parser<'_> {
     }
 
     fn unknown_name(&self, offset: usize) -> Error {
-        let names: Vec<&str> = SPELLINGS
-            .iter()
-            .filter(|(node, _)| node.precedence().is_none())
-            .map(|(_, names)| names[0])
-            .collect();
-        error_at(
-            self.text,
-            offset,
-            &format!("unknown name; expected weber, difference, {}", names.join(", ")),
-        )
+        let named = self.role.symbols().filter(|node| node.precedence().is_none());
+        let names = Vec::from_iter(named.map(|node| node.to_string())).join(", ");
+        let whole = if self.role == Role::Choice { "weber, difference, " } else { "" };
+        error_at(self.text, offset, &format!("unknown name; expected {whole}{names}"))
     }
 }

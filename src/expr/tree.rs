@@ -6,15 +6,19 @@ use std::mem::{Discriminant, discriminant};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Measure;
 use crate::{Result, refuse};
 
+/// The most nodes in an expression.
 pub const MAX_NODES: usize = 10_000;
 /// The most nodes on a path from the root to a terminal, both included.
 pub const MAX_DEPTH: usize = 256;
 
+/// What a subexpression is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Type {
+    /// A number.
     Scalar,
     /// Complement-coded, of length `2d`.
     Vector,
@@ -23,6 +27,7 @@ pub enum Type {
 }
 
 impl Type {
+    /// Every type.
     pub const ALL: [Self; 3] = [Self::Scalar, Self::Vector, Self::Point];
 }
 
@@ -33,15 +38,23 @@ pub enum Node {
     Input,
     /// `w_j`, the category's weights.
     Weights,
+    /// `and(u, v)`, the smaller of each pair of elements.
     And,
+    /// `or(u, v)`, the larger.
     Or,
+    /// `norm(v)`, the sum of the elements.
     Norm,
+    /// `alpha`, the choice parameter.
     Alpha,
     /// A finite literal.
     Number(f64),
+    /// `a + b`
     Add,
+    /// `a - b`
     Sub,
+    /// `a * b`
     Mul,
+    /// `a / b`, which is 1 where `b` is 0.
     Div,
     /// `x`, the row as a point.
     Position,
@@ -61,6 +74,10 @@ pub enum Node {
     Max,
     /// `if_new(a, b)`: `a` for the uncommitted node, `b` for a category.
     IfNew,
+    /// `log(s)`, the natural logarithm of the absolute value. Only rules have it.
+    Log,
+    /// A terminal of a merge rule or a stop rule.
+    Measure(Measure),
 }
 
 impl Node {
@@ -72,24 +89,31 @@ impl Node {
             Input | Weights => (Vector, &[]),
             And | Or => (Vector, &[Vector, Vector]),
             Norm => (Scalar, &[Vector]),
-            Alpha | Number(_) | Count => (Scalar, &[]),
+            Alpha | Number(_) | Count | Measure(_) => (Scalar, &[]),
             Add | Sub | Mul | Div | Min | Max | IfNew => (Scalar, &[Scalar, Scalar]),
             Position | Centroid => (Point, &[]),
             SquaredDistance | AbsoluteDistance => (Scalar, &[Point, Point]),
-            Sqrt => (Scalar, &[Scalar]),
+            Sqrt | Log => (Scalar, &[Scalar]),
         }
     }
 
+    /// The node's own type.
     pub fn result(self) -> Type {
         self.signature().0
     }
 
+    /// The types of its arguments.
     pub fn arguments(self) -> &'static [Type] {
         self.signature().1
     }
 
     fn identity(self) -> (Discriminant<Self>, u64) {
-        (discriminant(&self), if let Self::Number(value) = self { value.to_bits() } else { 0 })
+        let which = match self {
+            Self::Number(value) => value.to_bits(),
+            Self::Measure(measure) => measure as u64,
+            _ => 0,
+        };
+        (discriminant(&self), which)
     }
 }
 
@@ -135,7 +159,7 @@ pub fn fold<T>(nodes: &[Node], mut combine: impl FnMut(Node, &mut [T]) -> T) -> 
     results.pop().expect("a tree has a root")
 }
 
-/// A choice function: a complete, well-typed scalar expression within the limits.
+/// A choice function or a rule: a complete, well-typed scalar expression within the limits.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Expr {
     nodes: Vec<Node>,
@@ -186,6 +210,7 @@ impl Expr {
         &self.nodes
     }
 
+    /// The number of nodes.
     pub fn size(&self) -> usize {
         self.nodes.len()
     }
