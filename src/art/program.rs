@@ -256,6 +256,7 @@ impl Operands {
                     leaf(Value::Input(Input::AbsoluteDistance), 0.0)
                 }
             }
+            Node::Measure(_) | Node::Log => unreachable!("only rules have these"),
             Node::IfNew => {
                 let (a, b) = (self.scalar(), self.scalar());
                 Scalar { has_norm: a.has_norm || b.has_norm, ..leaf(b.committed, a.uncommitted) }

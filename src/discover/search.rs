@@ -99,7 +99,7 @@ fn found(individual: &Individual, problem: &Problem, bases: &Bases) -> Found {
     }
     let space = Some(Space { scaler, coordinates });
     Found {
-        function: Function { expression: expr, params, space, max_rows: None },
+        function: Function { expression: expr, params, space, max_rows: None, merging: None },
         train: individual.fitness(),
     }
 }

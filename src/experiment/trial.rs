@@ -277,5 +277,5 @@ impl TableUnit<'_> {
 }
 
 fn stock_function(params: Params) -> Function {
-    Function { expression: Expr::weber(), params, space: None, max_rows: None }
+    Function { expression: Expr::weber(), params, space: None, max_rows: None, merging: None }
 }

@@ -21,7 +21,8 @@ fn patterns(node: Node) -> (usize, &'static str, &'static str) {
         Node::Position => (1, "x", "<i>x</i>"),
         Node::Centroid => (2, "c_j", "<i>c<sub>j</sub></i>"),
         Node::Count => (2, "n_j", "<i>n<sub>j</sub></i>"),
-        Node::Number(_) => (0, "", ""),
+        Node::Number(_) | Node::Measure(_) => (0, "", ""),
+        Node::Log => (6, r"\ln \left| #1 \right|", "ln <span class=absolute>#1</span>"),
         Node::And => (2, r"#1 \wedge #2", "#1&nbsp;∧&nbsp;#2"),
         Node::Or => (2, r"#1 \vee #2", "#1&nbsp;∨&nbsp;#2"),
         Node::Norm => (1, r"\lvert #1 \rvert", "|#1|"),
@@ -138,6 +139,12 @@ impl Notation for Formula {
             let text = self.number(value);
             let root = Some(node);
             return Piece { width: text.chars().count(), text, root, ..Piece::default() };
+        }
+        if let Node::Measure(_) = node {
+            let name = node.to_string();
+            let pattern = self.pick(r"\mathit{#1}", "<i>#1</i>");
+            let text = fill(pattern, &[name.replace('_', self.pick(r"\_", "_"))]);
+            return Piece { width: name.len(), text, root: Some(node), ..Piece::default() };
         }
         let (mut width, latex, html) = match arguments {
             [argument] if node == Node::Sqrt && argument.root.is_some_and(is_never_negative) => {

@@ -60,7 +60,9 @@ impl Grammar {
             "extended" => Ok(Self::extended()),
             path => {
                 let toml = files::read_text(Path::new(path), "grammar").map_err(|e| {
-                    Error::input(message!((e) "; " [grammar] " takes paper, extended or a TOML file"))
+                    Error::input(
+                        message!((e) "; " [grammar] " takes paper, extended or a TOML file"),
+                    )
                 })?;
                 Self::from_toml(&toml).map_err(|e| Error::input(format!("bad grammar {path}: {e}")))
             }
@@ -162,8 +164,11 @@ impl TryFrom<GrammarFile> for Grammar {
             refuse!("every constant must be a finite number");
         }
         let mut symbols = Vec::new();
-        let named =
-            file.symbols.iter().map(|name| Node::spelled(name).filter(|&node| Role::Choice.allows(node)).ok_or_else(|| unknown_symbol(name)));
+        let named = file.symbols.iter().map(|name| {
+            Node::spelled(name)
+                .filter(|&node| Role::Choice.allows(node))
+                .ok_or_else(|| unknown_symbol(name))
+        });
         for node in named.chain(file.constants.iter().map(|&value| Ok(Node::Number(value)))) {
             let node = node?;
             if symbols.contains(&node) {

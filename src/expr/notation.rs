@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use super::Node::{self, *};
 use super::Measure::*;
+use super::Node::{self, *};
 use super::{Role, Type};
 
 /// Every symbol but the literals: the printed spelling first, then the papers' and DEAP's.

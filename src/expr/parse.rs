@@ -21,7 +21,8 @@ impl FromStr for Expr {
 impl Expr {
     /// Reads an expression that may use the symbols of this role.
     pub fn parse(text: &str, role: Role) -> Result<Self> {
-        let mut parser = Parser { text, role, rest: text.trim_start(), nodes: Vec::new(), brackets: 0 };
+        let mut parser =
+            Parser { text, role, rest: text.trim_start(), nodes: Vec::new(), brackets: 0 };
         let root = parser.expression(0)?;
         if !parser.rest.is_empty() {
             return Err(parser.expected("an operator (+, -, * or /) or the end"));
@@ -113,8 +114,16 @@ impl Parser<'_> {
         let word = &self.rest[..length];
         self.advance(length);
         let node = match (word, Node::spelled(word)) {
-            ("weber", _) if self.role == Role::Choice => return self.push(Expr::weber().nodes(), offset),
-            ("difference", _) if self.role == Role::Choice => return self.push(Expr::difference().nodes(), offset),
+            ("general", _) => {
+                let why = "`general` has merging rules, so it cannot be part of a formula";
+                return Err(error_at(self.text, offset, why));
+            }
+            ("weber", _) if self.role == Role::Choice => {
+                return self.push(Expr::weber().nodes(), offset);
+            }
+            ("difference", _) if self.role == Role::Choice => {
+                return self.push(Expr::difference().nodes(), offset);
+            }
             (_, Some(node)) if self.role.allows(node) => node,
             _ => return Err(self.unknown_name(offset)),
         };

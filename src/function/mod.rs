@@ -1,20 +1,23 @@
 //! A function with its parameters and its space, and the winner that a search stores.
 
 mod fixed;
+mod general;
+mod merging;
 mod protocol;
 mod winner;
 
 pub use fixed::Fixed;
+pub use merging::Merging;
 pub use protocol::Protocol;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub(crate) use winner::is_winner;
 pub use winner::{Found, Origin, Winner};
 
-use crate::art::{Coordinates, Params, Rules};
+use crate::art::{Coordinates, Params, Rules, Task};
 use crate::expr::Expr;
 use crate::table::Scaler;
-use crate::{Error, Result};
+use crate::{Error, Result, refuse};
 
 /// What a function has fitted to the columns of one table. It is used as stored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -44,6 +47,9 @@ pub struct Function {
     /// sample of this many, and predicts the others.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_rows: Option<usize>,
+    /// With them, the expression only places prototypes, and these rules make the categories.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub merging: Option<Merging>,
 }
 
 impl Function {
@@ -57,6 +63,9 @@ impl Function {
         check_stored(&self.params)?;
         if self.max_rows.is_some_and(|rows| rows < 2) {
             return Err(Error::input("its max_rows must be at least 2"));
+        }
+        if self.merging.is_some() && self.params.task == Task::Classify {
+            refuse!("it has merging rules, which only a clusterer can use");
         }
         self.space.as_ref().map_or(Ok(()), Space::check)
     }
@@ -88,5 +97,5 @@ impl Ccf {
 
 /// Checks parameters from a file, where they are fields and not flags.
 pub(crate) fn check_stored(params: &Params) -> Result<()> {
-    params.check().map_err(|cause| Error::input(format!("its {cause}").replace("--", "")))
+    params.check().map_err(|cause| Error::input(format!("its {cause}")))
 }

@@ -48,7 +48,8 @@ impl Graph {
     pub(super) fn new(params: Params, centroids: &Matrix, points: &Matrix, variance: f64) -> Self {
         let (centroids, neighbours) = neighbours(centroids, points);
         let (count, rows) = (centroids.rows(), points.rows() as f64);
-        let mut neighbours: Vec<_> = neighbours.chunks(NEIGHBOURS.min(count)).map(Vec::from).collect();
+        let mut neighbours: Vec<_> =
+            neighbours.chunks(NEIGHBOURS.min(count)).map(Vec::from).collect();
         let prototypes: Vec<u32> = neighbours.iter().map(|row| row[0].index).collect();
         let (means, sizes) =
             means(points.iter().map(|point| (point, 1.0)), &prototypes, (count, points.width()));
@@ -63,7 +64,17 @@ impl Graph {
             _ => (links(&neighbours, &centroids, &sizes), concentration(&neighbours)),
         };
         let (shares, spectrum) = (sizes.iter().map(|size| size / rows).collect(), OnceLock::new());
-        Self { params, centroids, prototypes, shares, means, links, variance, concentration, spectrum }
+        Self {
+            params,
+            centroids,
+            prototypes,
+            shares,
+            means,
+            links,
+            variance,
+            concentration,
+            spectrum,
+        }
     }
 
     /// The number of prototypes.

@@ -78,7 +78,8 @@ impl Placement<'_> {
         aim: usize,
         variance: f64,
     ) -> Result<Option<(Params, Trained)>> {
-        let is_alpha = [Node::IfNew, Node::Alpha].iter().all(|n| self.expression.nodes().contains(n));
+        let is_alpha =
+            [Node::IfNew, Node::Alpha].iter().all(|n| self.expression.nodes().contains(n));
         if (if is_alpha { self.fixed.alpha } else { self.fixed.rho }).is_some() {
             return Ok(self.train(self.params, order, FIXED_LIMIT)?.map(|one| (self.params, one)));
         }

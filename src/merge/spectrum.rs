@@ -25,7 +25,7 @@ impl Spectrum {
     pub fn of(links: &[BTreeMap<usize, f64>]) -> Self {
         let count = links.len();
         let roots = Vec::from_iter(links.iter().map(|own| own.values().sum::<f64>().sqrt()));
-        let mut laplacian = DMatrix::identity(count, count);
+        let mut laplacian = DMatrix::<f64>::identity(count, count);
         for (a, own) in links.iter().enumerate() {
             own.iter().for_each(|(&b, link)| laplacian[(a, b)] -= link / (roots[a] * roots[b]));
         }
@@ -49,9 +49,12 @@ impl Spectrum {
         }
         let mut members = sizes(groups);
         for _ in 0..ROUNDS {
-            let (centres, _) = means(places.iter().zip(shares.iter().copied()), groups, (count, count));
+            let (centres, _) =
+                means(places.iter().zip(shares.iter().copied()), groups, (count, count));
             let mut has_moved = false;
-            for (group, nearest) in groups.iter_mut().zip(Centroids::new(&centres).labels(places.values())) {
+            for (group, nearest) in
+                groups.iter_mut().zip(Centroids::new(&centres).labels(places.values()))
+            {
                 if nearest != *group && members[*group as usize] > 1 {
                     members[*group as usize] -= 1;
                     members[nearest as usize] += 1;

@@ -14,10 +14,13 @@ use crate::table::snap;
 /// Round clusters, some of which touch and some of which are too far apart to be linked.
 fn points(seed: u64) -> Matrix {
     let mut rng = Seed(seed).rng();
-    let (rows, width, count) = (rng.random_range(20..150), rng.random_range(1..6), rng.random_range(1..7));
+    let (rows, width, count) =
+        (rng.random_range(20..150), rng.random_range(1..6), rng.random_range(1..7));
     let spread = [0.001, 0.05, 0.3][seed as usize % 3];
     let centres = Matrix::from_fn(count, width, |_, _| rng.random_range(0.0..0.7));
-    Matrix::from_fn(rows, width, |row, i| snap(centres.row(row % count)[i] + rng.random_range(0.0..spread)))
+    Matrix::from_fn(rows, width, |row, i| {
+        snap(centres.row(row % count)[i] + rng.random_range(0.0..spread))
+    })
 }
 
 fn with_placement<T>(points: &Matrix, wanted: Option<usize>, work: impl Fn(&Placement) -> T) -> T {
@@ -50,7 +53,9 @@ impl Naive<'_> {
     /// The share of the rows, and their mean.
     fn rows(&self, group: &[usize]) -> (f64, Vec<f64>) {
         let rows = self.points.iter().zip(&self.graph.prototypes);
-        let own = Vec::from_iter(rows.filter(|(_, p)| group.contains(&(**p as usize))).map(|(row, _)| row));
+        let own = Vec::from_iter(
+            rows.filter(|(_, p)| group.contains(&(**p as usize))).map(|(row, _)| row),
+        );
         let mean = |i: usize| own.iter().map(|row| row[i]).sum::<f64>() / own.len() as f64;
         (own.len() as f64 / self.points.rows() as f64, (0..self.points.width()).map(mean).collect())
     }
@@ -80,7 +85,8 @@ impl Naive<'_> {
 
 #[test]
 fn the_tree_equals_a_naive_one() {
-    let rules = ["(links + 1e-9) / (volume_a * volume_b * sqrt(distance))", "0 - distance * volume_a"];
+    let rules =
+        ["(links + 1e-9) / (volume_a * volume_b * sqrt(distance))", "0 - distance * volume_a"];
     for seed in 0..12 {
         let points = points(seed);
         let graph = with_placement(&points, None, |placement| placement.graph().unwrap());
@@ -90,7 +96,8 @@ fn the_tree_equals_a_naive_one() {
         let mut groups = Vec::from_iter((0..graph.len()).map(|prototype| vec![prototype]));
         assert!((naive.volume(&groups.concat()) - 1.0).abs() < 1e-12);
         for &merge in merges {
-            let fast = [Largest, Explained, Cut, Conductance].map(|m| levels[groups.len() - 1].get(m));
+            let fast =
+                [Largest, Explained, Cut, Conductance].map(|m| levels[groups.len() - 1].get(m));
             let slow = naive.level(&groups);
             assert!(fast.iter().zip(slow).all(|(a, b)| (a - b).abs() < 1e-9), "{fast:?} {slow:?}");
             let pairs = (0..groups.len()).flat_map(|b| (0..b).map(move |a| (a, b)));
@@ -98,7 +105,8 @@ fn the_tree_equals_a_naive_one() {
                 let measures = naive.pair(&groups[a], &groups[b]);
                 ((measures.get(Links) > 0.0, rule.rank(&measures)), a, b)
             });
-            let (_, a, b) = ranked.reduce(|best, next| if next.0 > best.0 { next } else { best }).unwrap();
+            let (_, a, b) =
+                ranked.reduce(|best, next| if next.0 > best.0 { next } else { best }).unwrap();
             assert_eq!(merge, (groups[a][0], groups[b][0]), "seed {seed}");
             let gone = groups.remove(b);
             groups[a].extend(gone);

@@ -56,7 +56,8 @@ impl Tree {
             ]);
             (count, merit(count, &measures))
         };
-        let best = (2..=2 * graph.len() / 3).map(merit).reduce(|a, b| if b.1 > a.1 { b } else { a });
+        let best =
+            (2..=2 * graph.len() / 3).map(merit).reduce(|a, b| if b.1 > a.1 { b } else { a });
         best.map_or(graph.len(), |(count, _)| count)
     }
 
@@ -128,7 +129,8 @@ impl<'a> Forest<'a> {
         };
         let weighted = || graph.means.iter().zip(graph.shares.iter().copied());
         let (centre, _) = super::means(weighted(), &vec![0; graph.len()], (1, graph.means.width()));
-        let between = weighted().map(|(mean, share)| share * squared_distance(mean, centre.row(0))).sum();
+        let between =
+            weighted().map(|(mean, share)| share * squared_distance(mean, centre.row(0))).sum();
         let groups = (0..graph.len()).map(group).collect();
         let mut forest = Self { graph, rule, groups, pairs: BinaryHeap::new(), merges: 0, between };
         for (a, links) in graph.links.iter().enumerate() {
@@ -160,7 +162,8 @@ impl<'a> Forest<'a> {
                 self.link_all();
                 continue;
             };
-            let is_current = |one: usize| self.groups[one].as_ref().is_some_and(|g| g.changed <= ranked);
+            let is_current =
+                |one: usize| self.groups[one].as_ref().is_some_and(|g| g.changed <= ranked);
             if is_current(a) && is_current(b) {
                 self.merge(a, b);
                 return (a, b);
@@ -172,7 +175,8 @@ impl<'a> Forest<'a> {
     fn link_all(&mut self) {
         let left = Vec::from_iter((0..self.groups.len()).filter(|&one| self.groups[one].is_some()));
         for (group, &own) in self.groups.iter_mut().flatten().zip(&left) {
-            group.links = left.iter().filter(|&&other| other != own).map(|&one| (one, 0.0)).collect();
+            group.links =
+                left.iter().filter(|&&other| other != own).map(|&one| (one, 0.0)).collect();
         }
         for (place, &a) in left.iter().enumerate() {
             left[place + 1..].iter().for_each(|&b| self.offer(a, b));

@@ -16,7 +16,9 @@ pub fn resolve_ccf(argument: &str, size: Option<usize>) -> Result<Ccf> {
     match argument.parse() {
         Ok(_) if size.is_some() => refuse!([size] "{NO_FRONT}"),
         Ok(expression) => Ok(Ccf::Text(expression)),
-        Err(_) if path.exists() => Ok(Ccf::Winner(Box::new(stored_winner(path, size)?))),
+        Err(_) if path.exists() || argument == Winner::GENERAL => {
+            Ok(Ccf::Winner(Box::new(stored_winner(path, size)?)))
+        }
         Err(syntax) if argument.trim().is_empty() => Err(syntax),
         Err(syntax) if argument.contains(['(', '|']) && !argument.ends_with(".json") => Err(syntax),
         Err(syntax) => refuse!(
@@ -25,13 +27,17 @@ pub fn resolve_ccf(argument: &str, size: Option<usize>) -> Result<Ccf> {
     }
 }
 
-/// The winner in an exported file or a run's folder.
+/// The winner in an exported file or a run's folder, or the one named `general`.
 pub fn stored_winner(path: &Path, size: Option<usize>) -> Result<Winner> {
-    if path.is_dir() || !path.exists() {
+    let is_general = path.as_os_str() == Winner::GENERAL;
+    if !is_general && (path.is_dir() || !path.exists()) {
         return Folder::new(path).winner(size);
     }
     if size.is_some() {
         refuse!([size] "{NO_FRONT}");
+    }
+    if is_general {
+        return Ok(Winner::general().clone());
     }
     Winner::read(path).or_else(|cause| {
         if path.is_file()

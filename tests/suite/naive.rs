@@ -30,6 +30,7 @@ fn evaluate(nodes: &mut std::slice::Iter<Node>, scene: &Scene) -> (Vec<f64>, boo
     };
     let guarded = scene.rules == Rules::Standard || !has_norm;
     let value = match node {
+        Node::Log | Node::Measure(_) => unreachable!("only rules have these"),
         Node::Input => scene.input.to_vec(),
         Node::Weights => scene.category.weights.clone(),
         Node::Position => scene.point.to_vec(),

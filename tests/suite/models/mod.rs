@@ -203,6 +203,7 @@ fn batches_with_bounds_equal_one_pass_and_no_column_is_dropped() {
 fn winner_with_space(table: &Table) -> Winner {
     let coordinates = Some(Coordinates { axes: vec![vec![0.0, 0.0, 1.0, 1.0]] });
     let function = Function {
+        merging: None,
         expression: "0 - sqdist(x, c_j)".parse().unwrap(),
         params: Params { rho: 0.4, epochs: 3, ..Params::default() },
         space: Some(Space { scaler: Scaler::fit(table).unwrap(), coordinates }),
