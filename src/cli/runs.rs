@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use ccf_search::Result;
-use ccf_search::run::{self, Entry, RUNS, State, Summary};
+use ccf_search::run::{self, Entry, Folder, RUNS, State, Summary};
 use serde_json::{Value, json};
 
 use super::{Context, closing, print};
@@ -43,6 +43,14 @@ impl Args {
         }
         let header = ["run", "method", "table", "protocol", "started (UTC)", "state", "score"];
         print::table(&header, entries.iter().map(as_row))
+    }
+}
+
+/// The summaries of these folders, or with none, the [`latest`].
+pub fn named_or_latest(folders: &[PathBuf]) -> Result<Vec<Summary>> {
+    match folders {
+        [] => latest(),
+        named => named.iter().map(|run| Folder::new(run).summary()).collect(),
     }
 }
 

@@ -1,13 +1,16 @@
-//! A winner as code for other programs, always in its simplified form.
+//! Results for other programs: a winner as code, always in its simplified form, and tables of scores.
 
 mod dot;
 pub(crate) mod formula;
 mod latex;
 pub(crate) mod outline;
 mod python;
+mod scores;
 mod template;
 
 use std::fmt::Write;
+
+pub use scores::ScoreTable;
 
 use crate::function::Winner;
 

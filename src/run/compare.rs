@@ -10,21 +10,28 @@ use crate::function::Protocol;
 use crate::stats::{Spread, TTest, corrected_paired, holm, student, welch};
 use crate::{Result, refuse};
 
-const SIGNIFICANCE: f64 = 0.05;
+const UNCORRECTED: &str = "The interval excludes 0 because it is for this pair alone. The verdict \
+    allows for the number of pairs, by Holm's correction.";
 
+/// What a test says of one side against the other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum Verdict {
+    /// It scores higher.
     #[serde(rename = "better")]
     Better,
+    /// It scores lower.
     #[serde(rename = "worse")]
     Worse,
+    /// Chance can explain the difference.
     #[serde(rename = "no clear difference")]
     Unclear,
 }
 
 impl Verdict {
+    pub(super) const SIGNIFICANCE: f64 = 0.05;
+
     pub(crate) fn new(difference: f64, p: f64) -> Self {
-        match (p < SIGNIFICANCE, difference > 0.0) {
+        match (p < Self::SIGNIFICANCE, difference > 0.0) {
             (false, _) => Self::Unclear,
             (true, true) => Self::Better,
             (true, false) => Self::Worse,
@@ -38,22 +45,50 @@ impl fmt::Display for Verdict {
     }
 }
 
-/// `a` against `b`, which is a run, `stock` or `tuned`.
+/// `a` against `b`, over the folds of one table.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Comparison {
+    /// A run.
     pub a: String,
+    /// A run or a baseline.
     pub b: String,
     /// The mean of `a` minus that of `b`.
     pub difference: f64,
     /// The 95% interval of the difference by the deciding test, without Holm's correction.
     pub interval: [f64; 2],
+    /// For unequal variances.
     pub welch: TTest,
+    /// With a pooled variance.
     pub student: TTest,
     /// Only where both sides are held out, on the same folds.
     pub paired: Option<TTest>,
     /// The p of the deciding test: the paired one if there is one, else Welch's.
     pub p_adjusted: f64,
+    /// Of `a`, at 0.05.
     pub verdict: Verdict,
+    /// Why the verdict is unclear, where the interval excludes 0.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<&'static str>,
+}
+
+impl<T: Copy> Baselines<T> {
+    /// Those that there are, each after its name in JSON.
+    pub fn named(&self) -> Vec<(&'static str, T)> {
+        let Self { stock, tuned } = *self;
+        let all = [("stock", Some(stock)), ("tuned", tuned)];
+        all.into_iter().filter_map(|(name, score)| Some((name, score?))).collect()
+    }
+}
+
+/// The baselines that any of `runs` has.
+pub fn baseline_names(runs: &[Summary]) -> Vec<&'static str> {
+    let mut names = Vec::new();
+    for (name, _) in runs.iter().flat_map(|run| &run.baselines).flat_map(Baselines::named) {
+        if !names.contains(&name) {
+            names.push(name);
+        }
+    }
+    names
 }
 
 /// One side of a comparison.
@@ -85,12 +120,8 @@ impl<'a> Side<'a> {
         let (a, b) = (&self.scores, &other.scores);
         let difference = Spread::of(a).mean - Spread::of(b).mean;
         let welch = welch(a, b);
-        let paired = self.summary.pairs_with(other.summary).then(|| {
-            let rows = |count: fn(&Trial) -> usize| -> f64 {
-                self.summary.trials.iter().map(|trial| count(trial) as f64).sum()
-            };
-            corrected_paired(a, b, rows(|t| t.held_out_rows.len()) / rows(|t| t.training_rows))
-        });
+        let paired = (self.summary.pairs_with(other.summary))
+            .then(|| corrected_paired(a, b, self.summary.held_out_over_training()));
         let TTest { p, interval, .. } = paired.unwrap_or(welch);
         Comparison {
             a: self.name.into(),
@@ -102,6 +133,7 @@ impl<'a> Side<'a> {
             paired,
             p_adjusted: p,
             verdict: Verdict::new(difference, p),
+            note: None,
         }
     }
 }
@@ -114,8 +146,8 @@ pub fn compare(runs: &[Summary]) -> Result<Vec<Comparison>> {
         }
         if !run.is_testable() {
             refuse!(
-                "{} has fewer than two trials, so it cannot be tested; run it without --folds 0",
-                run.run
+                (run.run.as_str())
+                " has fewer than two trials, so it cannot be tested; run it without " [folds = 0]
             );
         }
     }
@@ -126,13 +158,25 @@ pub fn compare(runs: &[Summary]) -> Result<Vec<Comparison>> {
     }
     let adjusted = holm(&comparisons.iter().map(|pair| pair.p_adjusted).collect::<Vec<_>>());
     for (pair, p) in comparisons.iter_mut().zip(adjusted) {
-        (pair.p_adjusted, pair.verdict) = (p, Verdict::new(pair.difference, p));
+        let verdict = Verdict::new(pair.difference, p);
+        pair.note = (verdict != pair.verdict).then_some(UNCORRECTED);
+        (pair.p_adjusted, pair.verdict) = (p, verdict);
     }
     comparisons.extend(runs.iter().filter_map(Summary::against_baseline));
     Ok(comparisons)
 }
 
 impl Summary {
+    /// The spread of the baseline with this name.
+    pub fn baseline(&self, name: &str) -> Option<Spread> {
+        Some(self.baselines?.named().into_iter().find(|baseline| baseline.0 == name)?.1)
+    }
+
+    /// Whether the run is on several tables, and holds out whole ones.
+    pub fn is_on_suite(&self) -> bool {
+        self.trials.iter().any(|trial| !trial.table_scores.is_empty())
+    }
+
     /// The test against the baseline with the higher mean, if there are trials to test.
     pub fn against_baseline(&self) -> Option<Comparison> {
         let Baselines { stock, tuned, .. } = self.baselines.filter(|_| self.is_testable())?;
@@ -164,27 +208,41 @@ impl Summary {
         self.trials.len() >= 2
     }
 
-    /// Why the scores of two runs do not measure the same thing.
+    /// Why the trials of two runs cannot be tested against each other.
     pub(crate) fn mismatch(&self, other: &Self) -> Option<String> {
-        let differ = |what, a: &dyn fmt::Display, b: &dyn fmt::Display| {
-            Some(format!("they differ in {what} ({a} and {b}); run both with the same"))
-        };
-        if self.table_digest != other.table_digest {
-            if self.dataset == other.dataset && self.label != other.label {
-                return differ("the label column", &self.label, &other.label);
-            }
+        if self.table_digest == other.table_digest {
+            self.other_measure(other)
+        } else if self.dataset == other.dataset && self.label != other.label {
+            differ("the label column", &self.label, &other.label)
+        } else {
             differ("the contents of the table", &self.dataset, &other.dataset)
-        } else if self.task != other.task {
-            differ("the task", &self.task, &other.task)
+        }
+    }
+
+    /// Why the scores of two runs do not measure the same thing.
+    pub(crate) fn other_measure(&self, other: &Self) -> Option<String> {
+        if self.task != other.task {
+            differ("the task", self.task, other.task)
         } else if self.protocol != other.protocol {
-            differ("the protocol", &self.protocol, &other.protocol)
+            differ("the protocol", self.protocol, other.protocol)
         } else {
             None
         }
     }
 
     fn pairs_with(&self, other: &Self) -> bool {
-        let [ours, theirs] = [self, other].map(|run| run.trials.iter().map(|t| &t.held_out_rows));
+        let [ours, theirs] = [self, other]
+            .map(|run| run.trials.iter().map(|t| (&t.held_out_rows, &t.held_out_tables)));
         self.protocol == Protocol::HeldOut && ours.eq(theirs)
     }
+
+    /// Each row is held out in one of a repeat's folds and trains in the others, whatever sample of
+    /// them a search then takes. So this is the ratio of the folds' sizes.
+    fn held_out_over_training(&self) -> f64 {
+        1.0 / self.trials.iter().map(|trial| trial.fold).fold(1, usize::max) as f64
+    }
+}
+
+fn differ(what: &str, a: impl fmt::Display, b: impl fmt::Display) -> Option<String> {
+    Some(format!("they differ in {what} ({a} and {b}); run both with the same"))
 }

@@ -1,5 +1,6 @@
 //! Runs: scheduling an experiment's searches, keeping them in a folder, and comparing the results.
 
+mod across;
 mod catalogue;
 mod ccf;
 mod checksum;
@@ -12,10 +13,11 @@ pub mod slurm;
 mod summary;
 mod trace;
 
+pub use across::{RankTest, Ranked, Ranking};
 pub use catalogue::{Entry, RUNS, State, latest_comparable, list};
 pub use ccf::{resolve_ccf, stored_winner};
 pub(crate) use compare::Side;
-pub use compare::{Comparison, Verdict, compare};
+pub use compare::{Comparison, Verdict, baseline_names, compare};
 pub use folder::{Folder, Plan};
 pub use progress::{Progress, Snapshot};
 pub use schedule::{Watch, parse_time_limit, run_in_memory};

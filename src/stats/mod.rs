@@ -2,12 +2,14 @@
 
 mod ari;
 mod binomial;
+mod ranks;
 mod sample_bound;
 mod significance;
 mod spread;
 mod test_bound;
 
 pub use ari::{accuracy, ari, sizes};
+pub use ranks::{Friedman, Wilcoxon, friedman, mean_ranks, wilcoxon};
 pub use sample_bound::{Hypotheses, Learner, SampleBound, bound_samples};
 pub use significance::{TTest, corrected_paired, holm, student, welch};
 pub use spread::Spread;

@@ -4,6 +4,7 @@ mod ari;
 mod bounds;
 mod centroids;
 mod command_line;
+mod comparing;
 mod discover;
 mod engine;
 mod experiment;
