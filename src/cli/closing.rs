@@ -34,6 +34,7 @@ pub fn show(summary: &Summary, context: &Context) -> Result<()> {
     show_figures(summary)?;
     print::line("")?;
     print::line(summary.conclusion())?;
+    summary.remarks().iter().try_for_each(print::line)?;
     print::line("")?;
     show_next_steps(summary)
 }

@@ -6,10 +6,13 @@ use serde::Serialize;
 
 use super::Summary;
 use crate::experiment::{Baselines, Method, Trial};
+use crate::expr::Grammar;
 use crate::function::Protocol;
 use crate::stats::{Spread, TTest, corrected_paired, holm, student, welch};
 use crate::{Result, refuse};
 
+const COMMONEST: &str = "commonest_class";
+const CENTROID: &str = "nearest_centroid";
 const UNCORRECTED: &str = "The interval excludes 0 because it is for this pair alone. The verdict \
     allows for the number of pairs, by Holm's correction.";
 
@@ -74,8 +77,13 @@ pub struct Comparison {
 impl<T: Copy> Baselines<T> {
     /// Those that there are, each after its name in JSON.
     pub fn named(&self) -> Vec<(&'static str, T)> {
-        let Self { stock, tuned } = *self;
-        let all = [("stock", Some(stock)), ("tuned", tuned)];
+        let Self { stock, tuned, commonest_class, nearest_centroid } = *self;
+        let all = [
+            ("stock", Some(stock)),
+            ("tuned", tuned),
+            (COMMONEST, commonest_class),
+            (CENTROID, nearest_centroid),
+        ];
         all.into_iter().filter_map(|(name, score)| Some((name, score?))).collect()
     }
 }
@@ -177,11 +185,22 @@ impl Summary {
         self.trials.iter().any(|trial| !trial.table_scores.is_empty())
     }
 
-    /// The test against the baseline with the higher mean, if there are trials to test.
+    /// The test that decides whether the search helped, if there are trials to test: against the
+    /// baseline with the highest mean. A classifier must also beat the commonest class.
     pub fn against_baseline(&self) -> Option<Comparison> {
-        let Baselines { stock, tuned, .. } = self.baselines.filter(|_| self.is_testable())?;
-        let is_tuned = tuned.is_some_and(|tuned| tuned.mean >= stock.mean);
-        Some(Side::run(self).against(&if is_tuned { Side::tuned(self) } else { Side::stock(self) }))
+        let tests = ["stock", "tuned", COMMONEST].into_iter().filter_map(|name| self.against(name));
+        let hardest = tests.rev().min_by(|a, b| a.difference.total_cmp(&b.difference))?;
+        let is_better = |test: &Comparison| test.verdict == Verdict::Better;
+        let guess = self.against(COMMONEST).filter(|test| is_better(&hardest) && !is_better(test));
+        guess.or(Some(hardest))
+    }
+
+    /// The test against a baseline that every trial has.
+    fn against(&self, baseline: &'static str) -> Option<Comparison> {
+        let of = |trial: &Trial| trial.baselines.named().into_iter().find(|b| b.0 == baseline);
+        let scores = self.trials.iter().map(|trial| Some(of(trial)?.1)).collect::<Option<_>>()?;
+        let side = Side { name: baseline, summary: self, scores };
+        self.is_testable().then(|| Side::run(self).against(&side))
     }
 
     /// One plain sentence on whether the search helped.
@@ -189,8 +208,7 @@ impl Summary {
         let Some(test) = self.against_baseline() else {
             return "With no folds there is no score, so nothing is known about new rows.".into();
         };
-        let is_search = !matches!(self.settings.method, Method::Score { .. });
-        let opening = match (test.verdict, is_search) {
+        let opening = match (test.verdict, self.is_search()) {
             (Verdict::Better, true) => "The search helped: it scores better than",
             (Verdict::Worse, true) => "The search did not help: it scores worse than",
             (Verdict::Unclear, true) => "The search may not have helped: no clear difference from",
@@ -198,10 +216,47 @@ impl Summary {
             (Verdict::Worse, false) => "The function scores worse than",
             (Verdict::Unclear, false) => "The function shows no clear difference from",
         };
-        let Comparison { b, difference, interval: [low, high], .. } = test;
-        format!(
-            "{opening} the {b} baseline ({difference:+.3}, 95% interval {low:+.3} to {high:+.3})."
-        )
+        let rival = match test.b.as_str() {
+            COMMONEST => "always guessing the commonest class".into(),
+            name => format!("the {name} baseline"),
+        };
+        format!("{opening} {rival} ({}).", figures(&test))
+    }
+
+    /// Sentences to follow the [conclusion](Self::conclusion): what the formula itself adds, and
+    /// what to try next.
+    pub fn remarks(&self) -> Vec<String> {
+        let mut remarks = Vec::new();
+        if self.is_search() && self.final_search.labels_as_stock {
+            remarks.push("The winner labels the rows just as the stock function does.".into());
+        }
+        if let Some(test) = self.against(CENTROID) {
+            let opening = match test.verdict {
+                Verdict::Better => "adds to",
+                Verdict::Worse => "does worse than",
+                Verdict::Unclear => "adds nothing clear to",
+            };
+            remarks.push(format!(
+                "The formula {opening} plain nearest centroid in its coordinates ({}).",
+                figures(&test)
+            ));
+        }
+        if let Method::Nmcs { grammar, .. } | Method::Gp { grammar, .. } = &self.settings.method
+            && *grammar == Grammar::paper()
+            && self.against_baseline().is_some_and(|test| test.verdict != Verdict::Better)
+        {
+            remarks.push(format!(
+                "The paper's grammar has no distances, which often help. Next, try `ccf-search {} \
+                 --grammar extended` or `ccf-search discover`.",
+                self.method
+            ));
+        }
+        remarks
+    }
+
+    /// Whether the function was searched for, and not given.
+    pub fn is_search(&self) -> bool {
+        !matches!(self.settings.method, Method::Score { .. })
     }
 
     pub(crate) fn is_testable(&self) -> bool {
@@ -241,6 +296,10 @@ impl Summary {
     fn held_out_over_training(&self) -> f64 {
         1.0 / self.trials.iter().map(|trial| trial.fold).fold(1, usize::max) as f64
     }
+}
+
+fn figures(Comparison { difference, interval: [low, high], .. }: &Comparison) -> String {
+    format!("{difference:+.3}, 95% interval {low:+.3} to {high:+.3}")
 }
 
 fn differ(what: &str, a: impl fmt::Display, b: impl fmt::Display) -> Option<String> {

@@ -140,3 +140,26 @@ fn names_stay_text_in_a_table_of_scores() {
     let row = r"{[}a\_b] 5\% \textbackslash{}input\{x\} é\ifdefined\Umathcode 中\else(U+4E2D)\fi{}";
     assert!(table.latex().contains(&format!("\n{row}(U+000A) & $-0.250$ \\\\\n")));
 }
+
+#[test]
+fn the_conclusion_allows_for_the_plain_baselines() {
+    let mut summary = run("r", [0.9, 0.8, 0.85]);
+    let set = |summary: &mut Summary, commonest: [f64; 3]| {
+        for (trial, commonest) in summary.trials.iter_mut().zip(commonest) {
+            let baselines = &mut trial.baselines;
+            (baselines.tuned, baselines.commonest_class) =
+                (Some(trial.score - 0.1), Some(commonest));
+            baselines.nearest_centroid = Some(trial.score);
+        }
+    };
+    set(&mut summary, [0.3; 3]);
+    assert!(summary.conclusion().starts_with("The search helped: it scores better than the tuned"));
+    assert_eq!(summary.remarks().len(), 1);
+    assert!(summary.remarks()[0].contains("adds nothing clear to plain nearest centroid"));
+    // Lower than the tuned baseline on average, but not clearly beaten.
+    set(&mut summary, [0.3, 0.9, 0.9]);
+    assert!(summary.conclusion().contains("no clear difference from always guessing"));
+    summary.final_search.labels_as_stock = true;
+    let remarks = summary.remarks().join(" ");
+    assert!(remarks.contains("just as the stock") && remarks.contains("--grammar extended"));
+}
