@@ -5,11 +5,9 @@ use std::iter::repeat_with;
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
-use super::kernel::{DistanceScreen, bounds::Distance};
+use super::kernel::{DistanceScreen, Transcript, bounds::Distance};
 use super::program::{INPUTS, Input, Program};
-use super::{
-    Category, Departure, Network, Order, Params, Precedents, Rules, Task, Transcript, kernel,
-};
+use super::{Category, Network, Order, Params, Rules, Task, kernel};
 use crate::expr::{Expr, Node};
 use crate::table::Matrix;
 use crate::{Halt, Result};
@@ -35,10 +33,12 @@ impl<'a> Rows<'a> {
     }
 }
 
+/// When to give a training up.
 #[derive(Clone, Debug)]
 pub struct Limits {
     /// The most categories that a network may have.
     pub categories: usize,
+    /// Stops the work once it is due.
     pub halt: Halt,
 }
 
@@ -48,14 +48,19 @@ impl Default for Limits {
     }
 }
 
+/// Why work was given up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stopped {
+    /// A network would have passed [`Limits::categories`].
     TooManyCategories,
+    /// The halt was due.
     Halted,
 }
 
+/// The result of training in one order.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Trained {
+    /// The categories after the last epoch.
     pub network: Network,
     /// Each row's winner in the last epoch; 0 for a row that the order leaves out.
     pub labels: Vec<u32>,
@@ -63,8 +68,10 @@ pub struct Trained {
     pub epochs: usize,
 }
 
+/// The answers of a frozen network.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Prediction {
+    /// Each row's category.
     pub labels: Vec<u32>,
     /// No category passes vigilance, or the function's own `if_new` would open a new one.
     pub novel: Vec<bool>,
@@ -81,7 +88,7 @@ pub struct Engine {
     pub(super) has_threshold: bool,
     /// The distance that the activation is linear in, if any.
     pub(super) linear_in: Option<Distance>,
-    level: Level,
+    pub(super) level: Level,
 }
 
 impl Engine {
@@ -116,6 +123,7 @@ impl Engine {
             || self.program.reads(Input::Norm)
     }
 
+    /// The parameters that it was compiled for.
     pub fn params(&self) -> &Params {
         &self.params
     }
@@ -163,8 +171,8 @@ impl Engine {
         self.train_and_record(rows, &orders.iter().collect::<Vec<_>>(), &mut [], limits)
     }
 
-    /// The same, with a transcript for each order or for none. Needs [`Self::has_precedents`].
-    pub fn train_and_record(
+    /// The same, with a transcript for each order or for none. Needs [`Self::is_cacheable`].
+    pub(super) fn train_and_record(
         &self,
         rows: Rows,
         orders: &[&Order],
@@ -184,11 +192,6 @@ impl Engine {
         let shares: Vec<_> = orders.chunks(share).zip(transcripts).collect();
         let trained: Vec<_> = shares.into_par_iter().map(run).collect::<Result<_, _>>()?;
         Ok(trained.into_iter().flatten().collect())
-    }
-
-    /// The score of a training that this engine would repeat. Needs [`Self::has_precedents`].
-    pub fn recall(&self, precedents: &Precedents) -> Result<f64, Departure> {
-        dispatch!(self.level, simd => precedents.recall(simd, self))
     }
 
     /// Goes on training a network, which keeps its category numbers.

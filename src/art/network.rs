@@ -25,6 +25,8 @@ pub struct Category {
     pub class: u32,
 }
 
+/// The categories that an [`Engine`](super::Engine) has trained.
+///
 /// A category's weights are kept as a box: `low = w[i]` and `high = 1 - w[d + i]`. In this form
 /// `|A ∧ w| = d - Σ (max(x, high) - min(x, low))`, and rows need no complement coding.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -73,11 +75,13 @@ impl Network {
         Ok(network)
     }
 
+    /// The number of categories.
     #[inline(always)]
     pub fn len(&self) -> usize {
         self.norms.len()
     }
 
+    /// Whether it has no category.
     pub fn is_empty(&self) -> bool {
         self.norms.is_empty()
     }
@@ -87,6 +91,7 @@ impl Network {
         &self.classes
     }
 
+    /// Each category, in the form that a model stores.
     pub fn categories(&self) -> impl ExactSizeIterator<Item = Category> {
         (0..self.len()).map(|category| {
             let (low, high) = self.ends(category);
@@ -153,6 +158,16 @@ impl Network {
         self.wins.push(0.0);
         self.classes.push(class);
         category
+    }
+
+    /// Later categories move down a number.
+    pub(super) fn remove(&mut self, category: usize) {
+        let vectors = 2 * self.features.div_ceil(LANES);
+        self.boxes.drain(category * vectors..(category + 1) * vectors);
+        self.centroids.drain(category * self.dimensions..(category + 1) * self.dimensions);
+        self.norms.remove(category);
+        self.wins.remove(category);
+        self.classes.remove(category);
     }
 
     /// `|A ∧ w|` of one category, for a padded row.

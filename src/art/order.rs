@@ -44,6 +44,7 @@ impl Order {
         &self.rows
     }
 
+    /// The rows in the order of an epoch, counted from 0.
     pub fn epoch(&self, epoch: usize) -> Cow<'_, [u32]> {
         let Some(seed) = self.shuffle else { return Cow::Borrowed(&self.rows) };
         let shuffle = || {

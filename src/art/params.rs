@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Result, refuse};
 
+/// How a winner is picked.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
 )]
@@ -19,6 +20,7 @@ pub enum Rules {
     Published,
 }
 
+/// What a network is for.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
 )]
@@ -31,6 +33,7 @@ pub enum Task {
     Classify,
 }
 
+/// All that training depends on, besides the function and the rows.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Params {
     /// Vigilance ρ, in [0, 1]: a category passes if `|A ∧ w| >= ρ d`.
@@ -41,7 +44,9 @@ pub struct Params {
     pub beta: f64,
     /// The most epochs to train for.
     pub epochs: usize,
+    /// How a winner is picked.
     pub rules: Rules,
+    /// Whether the network clusters or classifies.
     pub task: Task,
 }
 
@@ -54,22 +59,23 @@ impl Default for Params {
 }
 
 impl Params {
+    /// Refuses values outside their ranges.
     pub fn check(&self) -> Result<()> {
         let Self { rho, alpha, beta, .. } = *self;
         if !(0.0..=1.0).contains(&rho) {
-            refuse!("--rho must be from 0 to 1, not {rho}");
+            refuse!([rho] " must be from 0 to 1, not {rho}");
         }
         if !(alpha > 0.0 && alpha.is_finite()) {
-            refuse!("--alpha must be a finite number above 0, not {alpha}");
+            refuse!([alpha] " must be a finite number above 0, not {alpha}");
         }
         if !(beta > 0.0 && beta <= 1.0) {
-            refuse!("--beta must be above 0 and at most 1, not {beta}");
+            refuse!([beta] " must be above 0 and at most 1, not {beta}");
         }
         if self.epochs == 0 {
-            refuse!("--epochs must be at least 1");
+            refuse!([epochs] " must be at least 1");
         }
         if self.task == Task::Classify && self.rules == Rules::Published {
-            refuse!("--task classify needs --rules standard: the study had no classifier");
+            refuse!([task = self.task] " needs " [rules = Rules::Standard] ": the study had no classifier");
         }
         Ok(())
     }

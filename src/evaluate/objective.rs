@@ -1,13 +1,13 @@
 //! A search's fitness function: fixed parameters, any expression, and no work done twice.
 
-use std::sync::{Mutex, OnceLock, RwLock};
+use std::sync::Mutex;
 
 use rustc_hash::FxHashMap;
 
 use super::cap::CategoryCap;
 use super::evaluator::{Evaluator, TableEvaluator, Vigilance, WORST};
 use crate::Halt;
-use crate::art::{Engine, Isolation, Limits, Order, Params, Precedents, Stopped, least_gap};
+use crate::art::{Limits, Order, Params, ScoreCache, Stopped};
 use crate::expr::Expr;
 use crate::function::Protocol;
 use crate::random::Seed;
@@ -37,16 +37,14 @@ impl<'a> Objective<'a> {
     ) -> Self {
         let room = OWN_TRANSCRIPTS.min(ALL_TRANSCRIPTS / rayon::current_num_threads());
         let of_table = |table: &'a TableEvaluator<'a>| {
-            let room = room / (evaluator.tables.len() * table.orders.len());
+            let room = room / evaluator.tables.len();
             TableObjective {
                 table,
                 params,
                 protocol,
                 halt,
                 programs: Mutex::default(),
-                precedents: table.orders.iter().map(|_| Precedents::new(room).into()).collect(),
-                of_distinct_rows: OnceLock::new(),
-                least_gap: OnceLock::new(),
+                trainings: ScoreCache::new(table.orders.len(), room),
             }
         };
         Self { tables: evaluator.tables.iter().map(of_table).collect() }
@@ -65,10 +63,7 @@ struct TableObjective<'a> {
     protocol: Protocol,
     halt: &'a Halt,
     programs: Mutex<FxHashMap<u128, f64>>,
-    /// One for each order.
-    precedents: Vec<RwLock<Precedents>>,
-    of_distinct_rows: OnceLock<f64>,
-    least_gap: OnceLock<f64>,
+    trainings: ScoreCache,
 }
 
 impl TableObjective<'_> {
@@ -88,11 +83,14 @@ impl TableObjective<'_> {
         }
         let fitness = if table.setup.vigilance == Vigilance::Unsupervised {
             table.unsupervised_fitness(expr, &self.params, halt)?
-        } else if engine.has_precedents() {
-            let gap = self.least_gap.get_or_init(|| least_gap(&table.sample.scaled));
-            match engine.isolation(*gap) {
-                Some(isolation) => self.of_isolating(isolation),
-                None => self.recall_or_train(&engine)?,
+        } else if engine.is_cacheable() {
+            let limits = Limits { categories: table.sample.count(), halt: halt.clone() };
+            let score = |_: &Order, labels: &[u32]| ari(labels, &table.sample.classes);
+            match self.trainings.scores(&engine, table.sample.rows(), &table.orders, &limits, score)
+            {
+                Ok(scores) => mean(&scores),
+                Err(Stopped::TooManyCategories) => WORST,
+                Err(Stopped::Halted) => return None,
             }
         } else {
             table.fitness(&engine, &table.orders, CategoryCap::Rows, halt)?
@@ -103,56 +101,5 @@ impl TableObjective<'_> {
         }
         programs.insert(key, fitness);
         Some(fitness)
-    }
-
-    /// The fitness of a function that never joins two different rows.
-    fn of_isolating(&self, isolation: Isolation) -> f64 {
-        let sample = &self.table.sample;
-        let score = match isolation {
-            Isolation::EveryRow if self.params.epochs > 1 => return WORST,
-            Isolation::EveryRow => ari(&Vec::from_iter(0..sample.count() as u32), &sample.classes),
-            Isolation::DistinctRows => *self.of_distinct_rows.get_or_init(|| {
-                let mut numbers = FxHashMap::<&[u64], u32>::default();
-                let number = |row| {
-                    let next = numbers.len() as u32;
-                    *numbers.entry(bytemuck::cast_slice(row)).or_insert(next)
-                };
-                ari(&Vec::from_iter(sample.scaled.iter().map(number)), &sample.classes)
-            }),
-        };
-        // As the mean over the orders would round it.
-        mean(&vec![score; self.precedents.len()])
-    }
-
-    /// The fitness, training only in the orders where the function picks winners that none has before.
-    fn recall_or_train(&self, engine: &Engine) -> Option<f64> {
-        let sample = &self.table.sample;
-        let mut scores = Vec::with_capacity(self.precedents.len());
-        let (mut unknown, mut orders, mut transcripts) = (Vec::new(), Vec::new(), Vec::new());
-        for (number, order) in self.table.orders.iter().enumerate() {
-            let precedents = &self.precedents[number];
-            let recalled = engine.recall(&precedents.read().expect(UNPOISONED));
-            match recalled {
-                Ok(score) => scores.push(score),
-                Err(departure) => {
-                    scores.push(WORST);
-                    unknown.push(number);
-                    orders.push(order);
-                    transcripts.push(precedents.write().expect(UNPOISONED).transcript(departure));
-                }
-            }
-        }
-        let limits = Limits { categories: sample.count(), halt: self.halt.clone() };
-        let networks =
-            match engine.train_and_record(sample.rows(), &orders, &mut transcripts, &limits) {
-                Ok(networks) => networks,
-                Err(Stopped::TooManyCategories) => return Some(WORST),
-                Err(Stopped::Halted) => return None,
-            };
-        for ((number, transcript), trained) in unknown.into_iter().zip(transcripts).zip(networks) {
-            scores[number] = ari(&trained.labels, &sample.classes);
-            self.precedents[number].write().expect(UNPOISONED).add(transcript, scores[number]);
-        }
-        Some(mean(&scores))
     }
 }

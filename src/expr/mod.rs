@@ -16,4 +16,5 @@ pub use grammar::Grammar;
 pub use json::TreeNode;
 pub(crate) use rule::Measures;
 pub use rule::{Measure, Role};
+pub(crate) use simplify::Range;
 pub use tree::{Expr, MAX_DEPTH, MAX_NODES, Node, Type, depth, fold, subtree};

@@ -2,7 +2,7 @@
 
 use ccf_search::Halt;
 use ccf_search::art::{
-    Coordinates, Engine, Limits, Order, Params, Rows, Rules, Stopped, Task, simd_levels,
+    Coordinates, Engine, Limits, Online, Order, Params, Rows, Rules, Stopped, Task, simd_levels,
 };
 use ccf_search::expr::{Expr, Node, Type};
 use ccf_search::random::{Rng, Seed};
@@ -148,6 +148,18 @@ fn assert_fast_equals_naive(
             assert_eq!(restored, trained.network, "{case}");
             let predicted = engine.predict(&restored, new_rows, &Halt::default()).unwrap();
             assert_eq!(predicted, prediction, "{case}");
+            let mut online = Online::new(engine.clone(), engine.restore(&[], dimensions).unwrap());
+            for row in
+                (0..epochs).flat_map(|epoch| order.epoch(epoch).into_owned()).map(|r| r as usize)
+            {
+                online.learn(scaled.row(row), points.row(row), classes[row]);
+            }
+            assert_eq!(online.network(), &trained.network, "{case}");
+            let chosen =
+                all.iter().zip(points.iter()).map(|(row, point)| online.choose(row, point));
+            assert_eq!(chosen.collect::<Vec<_>>(), prediction.labels, "{case}");
+            online.remove(0);
+            assert_eq!(online.network(), &engine.restore(&categories[1..], dimensions).unwrap());
             let lean =
                 engine.labels_only().train(rows, &orders[number..=number], &Limits::default());
             assert_eq!(lean.unwrap()[0].labels, labels, "{case}");

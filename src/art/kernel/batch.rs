@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::choose::Winner;
+use super::index::Purpose;
 use super::{LANES, Lanes};
 use crate::art::program::{INPUTS, Input};
 
@@ -35,14 +36,24 @@ pub struct Query {
     pub row: u32,
     pub blocks: Range<usize>,
     /// The categories that can affect its winner: bit `j % 64` for category `j`.
-    pub reach: u64,
+    pub contenders: u64,
     pub winner: Winner,
+}
+
+impl Query {
+    /// One whose winner is known, and which needs no blocks.
+    #[inline(always)]
+    pub fn settled(network: usize, row: u32, winner: Winner) -> Self {
+        Self { network, row, blocks: 0..0, contenders: u64::MAX, winner }
+    }
 }
 
 #[derive(Default)]
 pub struct Batch {
     /// The number of the network that new queries are for.
     pub network: usize,
+    /// Whose rules a screen that settles a winner must follow.
+    pub purpose: Purpose,
     pub queries: Vec<Query>,
     /// Never shrinks, so that blocks are overwritten and not initialised.
     pub blocks: Vec<Block>,
@@ -57,27 +68,32 @@ impl Batch {
 
     /// Adds a query, and returns its blocks for the caller to fill.
     #[inline(always)]
-    pub fn push(&mut self, row: u32, blocks: usize, reach: u64) -> &mut [Block] {
+    pub fn push(&mut self, row: u32, blocks: usize, contenders: u64) -> &mut [Block] {
         let blocks = self.used..self.used + blocks;
         self.used = blocks.end;
         if self.blocks.len() < self.used + TILE {
             self.grow();
         }
         let (network, winner) = (self.network, Winner::Unknown);
-        self.queries.push(Query { network, row, blocks: blocks.clone(), reach, winner });
+        self.queries.push(Query { network, row, blocks: blocks.clone(), contenders, winner });
         &mut self.blocks[blocks]
     }
 
-    /// Adds a query whose winner is known, and which needs no blocks.
+    /// Adds a query whose winner is known.
     #[inline(always)]
     pub fn push_settled(&mut self, row: u32, winner: Winner) {
-        let network = self.network;
-        self.queries.push(Query { network, row, blocks: 0..0, reach: u64::MAX, winner });
+        self.queries.push(Query::settled(self.network, row, winner));
     }
 
     #[cold]
     fn grow(&mut self) {
         self.blocks.resize(self.used + TILE, Block::default());
+    }
+
+    /// The blocks of all queries.
+    #[inline(always)]
+    pub fn used(&mut self) -> &mut [Block] {
+        &mut self.blocks[..self.used]
     }
 
     /// All blocks, and stale ones to fill the last tile.

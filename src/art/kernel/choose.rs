@@ -78,6 +78,16 @@ macro_rules! first {
 #[inline(always)]
 pub fn best<S: Simd>(simd: S, blocks: &[Block], least: f64) -> Option<Pick> {
     let mut highest = f64x8::splat(simd, f64::NEG_INFINITY);
+    // Most networks of a search fit one block, which needs no record of positions.
+    if let [block] = blocks {
+        let activation = block.activation.load(simd);
+        let passes = block.input(Input::Overlap).load(simd).simd_ge(least);
+        let top = passes.select(activation.max_precise(highest), highest).reduce_max();
+        let lanes = (passes & activation.simd_eq(top)).to_bitmask();
+        if lanes != 0 {
+            return Some(Pick::at(blocks, lanes.trailing_zeros() as usize % LANES));
+        }
+    }
     let mut positions = f64x8::load_array(simd, [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]);
     let mut leaders = positions;
     for block in blocks {

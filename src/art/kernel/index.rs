@@ -2,7 +2,7 @@
 //!
 //! All layouts give the same winners, so the choice between them only affects speed.
 
-use fearless_simd::Simd;
+use fearless_simd::{Simd, dispatch};
 
 use super::batch::Batch;
 use super::dense::Dense;
@@ -22,8 +22,9 @@ const DISTANCE_SCREEN_FROM: usize = 33;
 const MOST_CREDIT: isize = 1024;
 
 /// What an index is for.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Purpose {
+    #[default]
     Training,
     Prediction,
 }
@@ -46,8 +47,7 @@ pub struct Index {
 }
 
 impl Index {
-    #[inline(always)]
-    pub fn new<S: Simd>(simd: S, engine: &Engine, network: &Network, purpose: Purpose) -> Self {
+    pub fn new(engine: &Engine, network: &Network, purpose: Purpose) -> Self {
         let (params, program) = (&engine.params, &engine.program);
         let trains = purpose == Purpose::Training;
         let screen_at = if params.rho > 0.0 && !program.reads_members() {
@@ -62,7 +62,7 @@ impl Index {
             || trains && (params.task == Task::Classify || !program.reads_members());
         let layout = Layout::Dense(Dense::default());
         let mut index = Self { layout, has_boxes, screen_at, credit: MOST_CREDIT };
-        index.lay_out(simd, engine, network);
+        index.lay_out(engine, network);
         index
     }
 
@@ -90,7 +90,7 @@ impl Index {
         batch: &mut Batch,
     ) {
         if network.len() >= self.screen_at || self.credit < 0 {
-            self.lay_out(simd, engine, network);
+            self.lay_out(engine, network);
         }
         let gain = match &mut self.layout {
             Layout::Dense(dense) => {
@@ -106,7 +106,9 @@ impl Index {
             Layout::Distances(screen, dense, changed) => {
                 let mut gain = 0;
                 for &row in chosen {
-                    if let Some(winner) = screen.winner(simd, engine, network, rows, row) {
+                    if let Some(winner) =
+                        screen.winner(simd, engine, network, rows, row, batch.purpose)
+                    {
                         batch.push_settled(row, winner);
                         gain += 8;
                     } else {
@@ -152,7 +154,7 @@ impl Index {
 
     /// Rare, so it stays out of line.
     #[cold]
-    fn lay_out<S: Simd>(&mut self, simd: S, engine: &Engine, network: &Network) {
+    fn lay_out(&mut self, engine: &Engine, network: &Network) {
         self.credit = MOST_CREDIT;
         let dense = Dense::new(if self.has_boxes { network.features } else { 0 });
         self.layout = if network.len() < self.screen_at {
@@ -168,14 +170,9 @@ impl Index {
                 None => Layout::Boxes(BoxScreen::new(engine)),
             }
         };
-        simd.vectorize(
-            #[inline(always)]
-            || {
-                for category in 0..network.len() {
-                    self.update_box(simd, network, category);
-                    self.update_members(engine, network, category);
-                }
-            },
-        );
+        dispatch!(engine.level, simd => for category in 0..network.len() {
+            self.update_box(simd, network, category);
+            self.update_members(engine, network, category);
+        });
     }
 }

@@ -7,6 +7,8 @@
 //! 2. the [`interpreter`] computes the activations of the whole batch;
 //! 3. for each row, a policy from [`choose`] picks the winner.
 //!
+//! For a function that is linear in a distance, [`nearest`] settles most rows in the first phase.
+//!
 //! Everything generic over `Simd` is `#[inline(always)]`: code only gets the instructions of the
 //! chosen level if it is inlined into the function that `dispatch!` makes.
 
@@ -16,6 +18,7 @@ mod choose;
 mod dense;
 mod index;
 mod interpreter;
+mod learner;
 mod nearest;
 mod predict;
 mod screen;
@@ -25,11 +28,13 @@ mod transcript;
 use fearless_simd::{f64x8, prelude::*};
 
 pub use interpreter::Interpreter;
+pub use learner::Stepper;
 pub use nearest::DistanceScreen;
 pub use predict::predict;
 pub use train::train;
 pub use transcript::{Fork, Transcript};
 
+use self::index::Index;
 use super::{Engine, Network, Rows, Stopped};
 use crate::Halt;
 
@@ -59,14 +64,14 @@ fn padded<'a>(rows: Rows<'a>, row: u32) -> &'a [[f64; LANES]] {
 }
 
 /// Paces the rounds. Work is counted in categories that rows are measured against.
-struct Watch<'a> {
+struct Pacer<'a> {
     halt: &'a Halt,
     /// About how many categories fit in the first-level cache.
     cached: usize,
     since_poll: usize,
 }
 
-impl<'a> Watch<'a> {
+impl<'a> Pacer<'a> {
     fn new(engine: &Engine, rows: Rows, halt: &'a Halt) -> Self {
         let dimensions = if engine.program.reads_centroids() { rows.points.width() } else { 0 };
         Self { halt, cached: (2048 / (engine.features + dimensions + 2)).max(1), since_poll: 0 }
@@ -74,8 +79,9 @@ impl<'a> Watch<'a> {
 
     /// Enough rows of one network to hide a round's overhead, which a large network does alone.
     #[inline(always)]
-    fn rows_a_round(&self, network: &Network) -> usize {
-        ((64 * self.cached) >> (network.len() | 1).ilog2()).clamp(1, 16)
+    fn rows_a_round(&self, network: &Network, index: &Index) -> usize {
+        let categories = if index.omits_failing() { 64 * self.cached } else { 256 };
+        (categories >> (network.len() | 1).ilog2()).clamp(1, 16)
     }
 
     /// Polls the halt only now and then, since reading the clock costs as much as a row.

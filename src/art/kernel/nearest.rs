@@ -7,7 +7,8 @@ use fearless_simd::Simd;
 
 use super::bounds::{Bounds, Distance, Leader, Room};
 use super::choose::Winner;
-use super::{Watch, padded};
+use super::index::Purpose;
+use super::{Pacer, padded};
 use crate::Halt;
 use crate::art::linear::LineFinder;
 use crate::art::{Engine, Network, Prediction, Rows, Stopped, Task};
@@ -34,7 +35,7 @@ impl DistanceScreen {
         self.bounds.set(category, network.centroid(category), line);
     }
 
-    /// Who wins a row in training, under the standard rules.
+    /// Who wins a row, under the standard rules.
     #[inline(always)]
     pub fn winner<S: Simd>(
         &mut self,
@@ -43,12 +44,15 @@ impl DistanceScreen {
         network: &Network,
         rows: Rows,
         row: u32,
+        purpose: Purpose,
     ) -> Option<Winner> {
         let leader = self.bounds.leader(simd, rows.points.row(row as usize), &mut self.room)?;
-        if !beats_uncommitted(engine, leader)? {
+        let trains = purpose == Purpose::Training;
+        if trains && !beats_uncommitted(engine, leader)? {
             return Some(Winner::Uncommitted);
         }
-        let has_class = engine.params.task == Task::Cluster
+        let has_class = !trains
+            || engine.params.task == Task::Cluster
             || network.classes[leader.index] == rows.classes[row as usize];
         (has_class && is_best_passing(simd, engine, network, rows, row, leader)).then_some(
             Winner::Category { number: leader.index as u32, inside: network.features == 0 },
@@ -69,14 +73,14 @@ impl DistanceScreen {
         for category in 0..network.len() {
             self.update(engine, network, category);
         }
-        let mut watch = Watch::new(engine, rows, halt);
+        let mut pacer = Pacer::new(engine, rows, halt);
         let (mut leaders, mut unsettled) = (Vec::with_capacity(ROWS_AT_ONCE), Vec::new());
         let points = &rows.points.values()[..rows.scaled.rows() * network.dimensions];
         let parts = points.chunks(ROWS_AT_ONCE * network.dimensions);
         for (points, first) in parts.zip((0..).step_by(ROWS_AT_ONCE)) {
             leaders.clear();
             self.bounds.leaders(simd.level(), points, &mut leaders);
-            watch.spend(leaders.len() * network.len())?;
+            pacer.spend(leaders.len() * network.len())?;
             for (&leader, row) in leaders.iter().zip(first..) {
                 if let Some(leader) = leader
                     && is_best_passing(simd, engine, network, rows, row, leader)

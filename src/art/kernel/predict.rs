@@ -5,7 +5,7 @@ use fearless_simd::Simd;
 use super::batch::{Batch, Query};
 use super::index::{Index, Purpose};
 use super::interpreter::Interpreter;
-use super::{Watch, choose};
+use super::{Pacer, choose};
 use crate::Halt;
 use crate::art::{Engine, Network, Prediction, Rows, Stopped};
 
@@ -20,15 +20,15 @@ pub fn predict<S: Simd>(
     prediction: &mut Prediction,
     halt: &Halt,
 ) -> Result<Vec<u32>, Stopped> {
-    let mut index = Index::new(simd, engine, network, Purpose::Prediction);
+    let mut index = Index::new(engine, network, Purpose::Prediction);
     let mut interpreter = Interpreter::new(&engine.program);
     let mut batch = Batch::default();
-    let mut watch = Watch::new(engine, rows, halt);
+    let mut pacer = Pacer::new(engine, rows, halt);
     let mut unmatched = Vec::new();
-    for chosen in chosen.chunks(watch.rows_a_round(network)) {
+    for chosen in chosen.chunks(pacer.rows_a_round(network, &index)) {
         batch.clear();
         index.scan(simd, engine, network, rows, chosen, &mut batch);
-        watch.spend(chosen.len() * network.len())?;
+        pacer.spend(chosen.len() * network.len())?;
         interpreter.run(simd, &mut batch);
         for Query { row, blocks, .. } in &batch.queries {
             match choose::best(simd, &batch.blocks[blocks.clone()], engine.vigilance()) {

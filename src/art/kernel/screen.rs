@@ -43,7 +43,7 @@ pub struct BoxScreen {
     rows: Vec<[u64; LANES]>,
     /// Those of each row in turn, padded to whole blocks.
     survivors: Vec<u32>,
-    /// The number of survivors of each row, and their reach.
+    /// The number of survivors of each row, and their bits as contenders.
     sifted: Vec<(usize, u64)>,
 }
 
@@ -113,15 +113,15 @@ impl BoxScreen {
         self.sifted.clear();
         let mut end = 0;
         for number in 0..chosen.len() {
-            let (count, reach) = self.sift(simd, network.features, number * vectors, end);
-            self.sifted.push((count, reach));
+            let (count, contenders) = self.sift(simd, network.features, number * vectors, end);
+            self.sifted.push((count, contenders));
             end += count.next_multiple_of(LANES);
         }
         let mut groups = self.survivors.as_chunks::<LANES>().0.iter();
         let mut total = 0;
-        for (&row, &(count, reach)) in chosen.iter().zip(&self.sifted) {
+        for (&row, &(count, contenders)) in chosen.iter().zip(&self.sifted) {
             let mut lanes = f64x8::load_array(simd, [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]);
-            let blocks = batch.push(row, count.div_ceil(LANES), reach);
+            let blocks = batch.push(row, count.div_ceil(LANES), contenders);
             for (block, categories) in blocks.iter_mut().zip(&mut groups) {
                 let overlaps = network.overlaps(simd, categories, padded(rows, row));
                 let unused = f64x8::splat(simd, f64::NEG_INFINITY);
@@ -138,7 +138,7 @@ impl BoxScreen {
         total
     }
 
-    /// Lists a row's survivors in order, from position `start`. Returns their number and reach.
+    /// Lists a row's survivors in order, from position `start`. Returns their number and bits.
     #[inline(always)]
     fn sift<S: Simd>(
         &mut self,
@@ -155,7 +155,7 @@ impl BoxScreen {
         let row = &self.rows[first_vector..];
         // One below the highest bar, so that a saturated sum is still under it.
         let cap = u16x32::splat(simd, u16::MAX - 1);
-        let (mut count, mut reach) = (0, 0);
+        let (mut count, mut contenders) = (0, 0);
         let mut later = &self.sides[..];
         for (block, bars) in self.bars.iter().enumerate() {
             let sides;
@@ -175,7 +175,7 @@ impl BoxScreen {
             }
             // Four at a time, whether or not there are so many, to spare mispredicted branches.
             let mut next = count;
-            reach |= passing;
+            contenders |= passing;
             count += passing.count_ones() as usize;
             loop {
                 for survivor in &mut survivors[next..][..4] {
@@ -190,7 +190,7 @@ impl BoxScreen {
         }
         // Unused lanes measure category 0, which costs less than a mispredicted branch.
         survivors[count..][..LANES].fill(0);
-        (count, reach)
+        (count, contenders)
     }
 }
 

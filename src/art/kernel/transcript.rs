@@ -29,6 +29,7 @@ struct Group {
     end: u32,
     /// Each winner's place among the passing categories.
     choices: [i32; LANES],
+    winners: [Winner; LANES],
 }
 
 /// Where a function first chooses otherwise than a transcript says, and what it chooses.
@@ -38,24 +39,39 @@ pub struct Fork {
     choice: i32,
 }
 
-/// For each row presented: the categories that passed, and the winner.
+/// For each row presented: the winner, and the categories that passed. It leaves those out for the
+/// first groups, which it shares with the transcript that it forks from.
+#[derive(Default)]
 pub struct Transcript {
     groups: Vec<Group>,
     entries: Vec<Entry>,
+    shared_groups: usize,
     steps: usize,
     /// Past this many bytes it gives up, and has no room from then on.
     room: usize,
 }
 
 impl Transcript {
-    pub fn new(room: usize) -> Self {
-        Self { groups: Vec::new(), entries: Vec::new(), steps: 0, room }
+    /// The start of a transcript that forks from this one.
+    pub fn up_to(&self, fork: Fork) -> Self {
+        let shared_groups = fork.step / LANES;
+        let groups = self.groups[..shared_groups].to_vec();
+        Self { groups, shared_groups, steps: shared_groups * LANES, ..Self::default() }
     }
 
-    /// Empty, with the capacity for a training like this one.
-    pub fn another(&self, room: usize) -> Self {
-        let groups = Vec::with_capacity(self.groups.len() * 3 / 2);
-        Self { groups, entries: Vec::with_capacity(self.entries.len() * 3 / 2), steps: 0, room }
+    /// Lets it record up to so many bytes.
+    pub fn with_room(self, room: usize) -> Self {
+        Self { room, ..self }
+    }
+
+    /// The winners of the first rows, which need no contest.
+    pub fn shared_winners(&self) -> impl Iterator<Item = Winner> {
+        self.groups[..self.shared_groups].iter().flat_map(|group| group.winners)
+    }
+
+    /// Whether it has the contests from a fork on, or from the start.
+    pub fn can_replay_from(&self, fork: Option<Fork>) -> bool {
+        self.shared_groups == fork.map_or(0, |fork| fork.step / LANES)
     }
 
     pub fn bytes(&self) -> usize {
@@ -69,6 +85,7 @@ impl Transcript {
         }
         // So that a tile can start at any entry.
         self.entries.extend([BLANK; TILE]);
+        self.entries.shrink_to_fit();
         Some(self)
     }
 
@@ -79,9 +96,11 @@ impl Transcript {
         }
         let (lane, start) = (self.steps % LANES, self.entries.len() as u32);
         if lane == 0 {
-            self.groups.push(Group { start, end: start, choices: [UNCOMMITTED; LANES] });
+            let (choices, winners) = ([UNCOMMITTED; LANES], [winner; LANES]);
+            self.groups.push(Group { start, end: start, choices, winners });
         }
         let group = &mut self.groups[self.steps / LANES];
+        group.winners[lane] = winner;
         let winner = if let Winner::Category { number, .. } = winner { number } else { u32::MAX };
         let (mut place, mut choice) = (0, UNCOMMITTED);
         for block in blocks {
@@ -103,11 +122,11 @@ impl Transcript {
         (group.choices[lane], group.end) = (choice, self.entries.len() as u32);
         self.steps += 1;
         if self.bytes() > self.room || self.entries.len() > MOST_PASSING * self.groups.len() {
-            *self = Self::new(0);
+            *self = Self::default();
         }
     }
 
-    /// Where another transcript of the same rows departs from this one.
+    /// Where another transcript of the same rows forks from this one.
     pub fn fork_to(&self, other: &Self) -> Option<Fork> {
         let choice =
             |transcript: &Self, step: usize| transcript.groups[step / LANES].choices[step % LANES];
@@ -116,7 +135,7 @@ impl Transcript {
         Some(Fork { step, choice: choice(other, step) })
     }
 
-    /// Where a function departs from this transcript, which it is known to follow up to `known`.
+    /// Where a function forks from this transcript, whose shared groups it is known to follow.
     /// Its uncommitted activation must be above -∞, so that no category wins with NaN or -∞.
     #[inline(always)]
     pub fn replay<S: Simd>(
@@ -124,12 +143,10 @@ impl Transcript {
         simd: S,
         interpreter: &mut Interpreter,
         uncommitted: f64,
-        known: Option<Fork>,
     ) -> Option<Fork> {
-        let first = known.map_or(0, |fork| fork.step / LANES);
         let mut activations = [f64x8::splat(simd, 0.0); TILE];
         let (mut tile_start, mut tile_end) = (0, 0);
-        for (number, group) in self.groups.iter().enumerate().skip(first) {
+        for (number, group) in self.groups.iter().enumerate().skip(self.shared_groups) {
             let nobody = f64x8::splat(simd, f64::from(UNCOMMITTED));
             let (mut highest, mut choices) = (f64x8::splat(simd, f64::NEG_INFINITY), nobody);
             let mut place = f64x8::splat(simd, 0.0);

@@ -6,6 +6,7 @@ mod term;
 
 use std::rc::Rc;
 
+pub(crate) use self::range::Range;
 use self::rules::{Rewriter, Subject};
 use self::term::Term;
 use super::{Expr, Node};

@@ -1,9 +1,11 @@
 //! The values that a scalar can take in `f64`, for any row, category and `alpha`.
 
+use std::cmp::{max_by, min_by};
+
 /// An interval in which -0 lies below 0. Rounding is monotonic, so an operator's results at the
 /// ends of its operands' ranges bound all its results, to the bit.
 #[derive(Clone, Copy)]
-pub(super) struct Range {
+pub(crate) struct Range {
     pub low: f64,
     pub high: f64,
     /// If so, the interval is unbounded.
@@ -16,12 +18,13 @@ impl Range {
     pub const ANY: Self = Self { low: f64::NEG_INFINITY, high: f64::INFINITY, may_be_nan: true };
 
     /// The smallest range that holds all the values.
-    pub fn around<const N: usize>(mut values: [f64; N]) -> Self {
+    pub fn around<const N: usize>(values: [f64; N]) -> Self {
         if values.iter().any(|value| value.is_nan()) {
             return Self::ANY;
         }
-        values.sort_by(f64::total_cmp);
-        Self { low: values[0], high: values[N - 1], may_be_nan: false }
+        let low = values.into_iter().fold(values[0], |a, b| min_by(a, b, f64::total_cmp));
+        let high = values.into_iter().fold(values[0], |a, b| max_by(a, b, f64::total_cmp));
+        Self { low, high, may_be_nan: false }
     }
 
     /// Whether this is the only value, to the bit.
@@ -54,7 +57,7 @@ impl Range {
     }
 
     /// For an operator that is monotonic in each operand.
-    pub fn combine(self, other: Self, operator: fn(f64, f64) -> f64) -> Self {
+    pub fn combine(self, other: Self, operator: impl Fn(f64, f64) -> f64) -> Self {
         if self.may_be_nan || other.may_be_nan {
             return Self::ANY;
         }
@@ -92,7 +95,7 @@ impl Range {
     }
 
     /// For `min` and `max`, which may give either of two zeros.
-    pub fn select(self, other: Self, operator: fn(f64, f64) -> f64) -> Self {
+    pub fn select(self, other: Self, operator: impl Fn(f64, f64) -> f64) -> Self {
         let mut range = self.combine(other, operator);
         for zero in [0.0, -0.0] {
             if range.may_be_zero() && (self.holds(zero) || other.holds(zero)) {
