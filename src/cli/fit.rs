@@ -123,11 +123,10 @@ impl Args {
         let task = options.params()?.task;
         let (Some(winner), Some(space)) = (options.winner(), options.space()) else {
             let classifies = task == Task::Classify;
-            return self.table.read(if classifies {
-                LabelNeed::Required
-            } else {
-                LabelNeed::Optional
-            });
+            return self.table.read_for_winner(
+                if classifies { LabelNeed::Required } else { LabelNeed::Optional },
+                options.winner(),
+            );
         };
         let TableFlags { dataset, options } = &self.table;
         match stored::read(dataset, options, &space.scaler, Some(&winner.origin.label)) {

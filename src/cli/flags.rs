@@ -4,15 +4,15 @@ use std::path::Path;
 
 use ccf_search::Result;
 use ccf_search::art::{Params, Rules, Task};
-use ccf_search::function::Fixed;
+use ccf_search::function::{Fixed, Winner};
 use ccf_search::table::{self, BUILTINS, LabelNeed, ReadOptions, Table};
 
-use super::print;
+use super::stored;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Table")]
 pub struct TableFlags {
-    /// iris, wine, glass, a file (delimited text, ARFF or xlsx), or - for standard input
+    /// iris, wine, glass, a file (delimited text, ARFF, xlsx or Parquet, also gzipped), or - for standard input
     #[arg(long, value_name = "TABLE")]
     pub dataset: String,
     #[command(flatten)]
@@ -21,7 +21,14 @@ pub struct TableFlags {
 
 impl TableFlags {
     pub fn read(&self, need: LabelNeed) -> Result<Table> {
-        self.read_with(&ReadOptions { need, ..self.options.without_folds() })
+        self.read_for_winner(need, None)
+    }
+
+    /// Does not guess that one of the features which the winner was found on is the label.
+    pub fn read_for_winner(&self, need: LabelNeed, winner: Option<&Winner>) -> Result<Table> {
+        let tables = winner.iter().flat_map(|winner| &winner.origin.fingerprints);
+        let features = tables.flat_map(|table| table.columns().to_vec()).collect();
+        self.read_with(&ReadOptions { need, features, ..self.options.without_folds() })
     }
 
     pub fn read_with_folds(&self) -> Result<Table> {
@@ -31,7 +38,7 @@ impl TableFlags {
     /// Says on standard error what was read.
     fn read_with(&self, options: &ReadOptions) -> Result<Table> {
         let (table, reading) = table::read(&self.dataset, options)?;
-        print::note(reading);
+        stored::note_reading(&reading);
         Ok(table)
     }
 

@@ -1,11 +1,11 @@
 //! `predict`
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use ccf_search::model::{Adjusted, Model, Predicted};
-use ccf_search::table::Rows;
+use ccf_search::table::{Answers, Rows};
 use ccf_search::{Error, Result, files};
 use serde::Serialize;
 
@@ -24,7 +24,7 @@ pub struct Args {
     /// A file that `fit --out` wrote
     #[arg(long, value_name = "FILE")]
     model: PathBuf,
-    /// Where to write the CSV [default: standard output, unless --json is given]
+    /// Where to write the rows: CSV, or by its ending .parquet or .csv.gz [default: standard output, unless --json is given]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
     #[command(flatten)]
@@ -54,22 +54,21 @@ impl Args {
         }
         let model = Model::read(&self.model)?;
         let TableFlags { dataset, options } = &self.table;
-        let (table, mut rows) =
-            stored::read(dataset, options, &model.scaler, model.label.as_deref())?;
+        let (table, mut rows) = stored::read_to_answer(dataset, options, &model)?;
         let clock = Instant::now();
         let predicted = model.predict(&table, &context.halt)?;
         let library_seconds = clock.elapsed().as_secs_f64();
         stored::note_adjusted(predicted.adjusted);
         if let Some(out) = &self.out {
             files::write_whole(out, |file| {
-                write_csv(&mut rows, file, &model, &predicted).map_err(|error| match error {
+                write(&mut rows, file, Some(out), &model, &predicted).map_err(|error| match error {
                     Error::Io { source, .. } => source,
                     other => io::Error::other(other),
                 })
             })?;
             print::note(format_args!("Wrote {}.", out.display()));
         } else if !context.json {
-            write_csv(&mut rows, io::stdout().lock(), &model, &predicted)?;
+            write(&mut rows, &mut io::stdout().lock(), None, &model, &predicted)?;
         }
         if !context.json {
             return Ok(());
@@ -80,12 +79,18 @@ impl Args {
     }
 }
 
-fn write_csv(rows: &mut Rows, out: impl Write, model: &Model, answers: &Predicted) -> Result<()> {
-    let names = ["category", "novel", "predicted_class"];
-    let numbers: Vec<String> = (0..model.categories.len()).map(|n| n.to_string()).collect();
-    rows.write_csv(out, &names[..if model.is_classifier() { 3 } else { 2 }], |row| {
-        let category = answers.labels[row];
-        let novel = if answers.novel[row] { "true" } else { "false" };
-        [&numbers[category as usize], novel].into_iter().chain(model.class_of(category)).collect()
-    })
+fn write(
+    rows: &mut Rows,
+    out: &mut dyn Write,
+    name: Option<&Path>,
+    model: &Model,
+    answers: &Predicted,
+) -> Result<()> {
+    let classes: Vec<_> = answers.labels.iter().map(|&category| model.class_of(category)).collect();
+    let added = [
+        ("category", Answers::Counts(&answers.labels)),
+        ("novel", Answers::Flags(&answers.novel)),
+        ("predicted_class", Answers::Texts(&classes)),
+    ];
+    rows.write(out, name, &added[..if model.is_classifier() { 3 } else { 2 }])
 }

@@ -1,10 +1,21 @@
 //! What the commands that use a stored scaling share.
 
-use ccf_search::Result;
 use ccf_search::model::{Adjusted, Model};
-use ccf_search::table::{self, ReadOptions, Rows, Scaler, Table, counted, list, quote};
+use ccf_search::table::{self, ReadOptions, Reading, Rows, Scaler, Table, counted, list, quote};
+use ccf_search::{Error, Result};
 
 use super::print;
+
+/// Says on standard error what was read.
+pub fn note_reading(reading: &Reading) {
+    print::note(print::worded(&Error::input(reading.message())));
+}
+
+/// Reads rows to answer. Empty ones count, so that the answers line up with the input.
+pub fn read_to_answer(source: &str, options: &ReadOptions, model: &Model) -> Result<(Table, Rows)> {
+    let options = ReadOptions { keep_empty_rows: true, ..options.clone() };
+    read(source, &options, &model.scaler, model.label.as_deref())
+}
 
 /// Reads the columns that `scaler` knows, and says on standard error what was read.
 pub fn read(
@@ -14,7 +25,7 @@ pub fn read(
     label: Option<&str>,
 ) -> Result<(Table, Rows)> {
     let (table, reading, rows) = table::read_for(source, scaler, label, &options.without_folds())?;
-    print::note(reading);
+    note_reading(&reading);
     Ok((table, rows))
 }
 

@@ -5,29 +5,42 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{Result, refuse};
 
+/// A feature in its own units.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Column {
+    /// Unlike that of any other column of its table.
     pub name: String,
+    /// One for each row.
     pub values: Values,
 }
 
+/// A column's cells.
 #[derive(Clone, Debug)]
 pub enum Values {
     /// NaN is a gap.
     Numbers(Vec<f64>),
-    /// Each row's position in `names`.
-    Text { codes: Vec<u32>, names: Vec<String> },
+    /// Each distinct text will be a feature.
+    Text {
+        /// Each row's position in `names`.
+        codes: Vec<u32>,
+        /// The distinct texts.
+        names: Vec<String>,
+    },
 }
 
+/// The rows' classes.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Label {
+    /// The name of their column.
     pub column: String,
+    /// The distinct classes.
     pub classes: Vec<String>,
     /// Each row's position in `classes`; `None` for a row without a class.
     pub codes: Vec<Option<u32>>,
 }
 
 impl Column {
+    /// NaN is a gap.
     pub fn numbers(name: impl Into<String>, numbers: Vec<f64>) -> Self {
         Self { name: name.into(), values: Values::Numbers(numbers) }
     }
@@ -39,6 +52,7 @@ impl Column {
         Self { name: name.into(), values: Values::Text { codes, names } }
     }
 
+    /// The given rows, in the given order.
     pub fn select(&self, rows: &[usize]) -> Self {
         let values = match &self.values {
             Values::Numbers(numbers) => Values::Numbers(pick(numbers, rows)),
@@ -81,11 +95,31 @@ impl Values {
         }
     }
 
+    /// How many features it gives, if each of its texts is in some row.
+    pub(super) fn width(&self) -> usize {
+        match self {
+            _ if self.is_constant() => 0,
+            Self::Numbers(_) => 1,
+            Self::Text { names, .. } => names.len(),
+        }
+    }
+
+    /// How many cells are gaps.
+    pub(super) fn gaps(&self) -> usize {
+        match self {
+            Self::Numbers(numbers) => numbers.iter().filter(|number| number.is_nan()).count(),
+            Self::Text { codes, names } => {
+                codes.iter().filter(|&&code| names[code as usize] == Self::GAP).count()
+            }
+        }
+    }
+
     /// Whether there is at most one value, gaps in numbers aside.
     pub fn is_constant(&self) -> bool {
         self.is_constant_in(0..self.len())
     }
 
+    /// The same for some of the rows.
     pub fn is_constant_in(&self, rows: impl Iterator<Item = usize>) -> bool {
         fn all_equal<T: PartialEq>(mut values: impl Iterator<Item = T>) -> bool {
             values.next().is_none_or(|first| values.all(|value| value == first))

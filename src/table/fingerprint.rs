@@ -36,6 +36,11 @@ pub struct Fingerprint {
 struct Sample(BTreeMap<u64, u32>);
 
 impl Fingerprint {
+    /// The names of the table's features, without the constant ones.
+    pub fn columns(&self) -> &[String] {
+        &self.columns
+    }
+
     pub fn of(table: &Table) -> Self {
         let (rows, whole_columns) = hash(varying(table), table.rows());
         Self {

@@ -7,6 +7,7 @@ mod read;
 mod scaler;
 mod spelling;
 mod store;
+mod write;
 
 use rustc_hash::FxHashSet;
 
@@ -14,12 +15,13 @@ pub use column::{Column, Label, Values};
 pub use fingerprint::Fingerprint;
 pub use matrix::{GRID, Matrix, SNAP, snap};
 pub use read::{
-    Decimal, Delimiter, LabelNeed, ReadOptions, Reading, Rows, counted, list, positional_name,
-    quote, read, read_cells, read_for, spreadsheet_safe,
+    Decimal, Delimiter, LabelNeed, ReadOptions, Reading, Row, RowStream, Rows, Value, counted,
+    list, positional_name, quote, read, read_cells, read_for, reason_to_leave_out,
 };
 pub use scaler::{Feature, Scaled, Scaler, WildCells};
 pub(crate) use scaler::{Normaliser, Source};
 pub use spelling::match_names;
+pub use write::{Answers, spreadsheet_safe};
 
 use crate::{Result, refuse};
 
@@ -42,11 +44,14 @@ pub struct Table {
     pub name: String,
     /// Constant columns are among them: it is the [`Scaler`] that leaves those out.
     pub features: Vec<Column>,
+    /// The classes, if a column has them.
     pub label: Option<Label>,
     /// Each row's fold, from 0, where the table brings its own.
     pub folds: Option<Vec<u32>>,
     /// Each row's group, from 0, where some rows measure the same thing and must not be parted.
     pub groups: Option<Vec<u32>>,
+    /// What the file called each group, or nothing. A run does not keep them.
+    pub group_names: Vec<String>,
 }
 
 impl Table {
@@ -56,16 +61,19 @@ impl Table {
         features: Vec<Column>,
         label: Option<Label>,
     ) -> Result<Self> {
-        let table = Self { name: name.into(), features, label, folds: None, groups: None };
+        let (folds, groups, group_names) = Default::default();
+        let table = Self { name: name.into(), features, label, folds, groups, group_names };
         table.check()?;
         Ok(table)
     }
 
+    /// One of [`BUILTINS`].
     pub fn builtin(name: &str) -> Option<Self> {
         BUILTINS.iter().find(|(known, _)| *known == name)?;
         Some(read(name, &ReadOptions::default()).expect("the built-in tables are valid").0)
     }
 
+    /// The number of rows.
     pub fn rows(&self) -> usize {
         self.features.first().map_or(0, |column| column.values.len())
     }
@@ -78,6 +86,7 @@ impl Table {
             label: self.label.as_ref().map(|label| label.select(rows)),
             folds: self.folds.as_ref().map(|folds| column::pick(folds, rows)),
             groups: self.groups.as_ref().map(|groups| column::pick(groups, rows)),
+            group_names: self.group_names.clone(),
         }
     }
 

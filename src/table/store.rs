@@ -48,6 +48,7 @@ impl Table {
         format!("{:032x}", hasher.digest128())
     }
 
+    /// Writes an exact copy.
     pub fn save(&self, path: &Path) -> Result<()> {
         let describe = |column: &Column| match &column.values {
             Values::Numbers(_) => (column.name.clone(), None),
@@ -86,6 +87,7 @@ impl Table {
         })
     }
 
+    /// Reads what [`Self::save`] wrote.
     pub fn load(path: &Path) -> Result<Self> {
         let damaged = || {
             Error::input(format!(
@@ -129,7 +131,8 @@ impl Layout {
         };
         let folds = if self.folds { Some(codes()?) } else { None };
         let groups = if self.groups { Some(codes()?) } else { None };
-        bytes.is_empty().then_some(Table { name: self.name, features, label, folds, groups })
+        let (name, group_names) = (self.name, Vec::new());
+        bytes.is_empty().then_some(Table { name, features, label, folds, groups, group_names })
     }
 }
 

@@ -4,9 +4,11 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashSet;
 
+use super::cell::Form;
+use super::layout::Kind;
 use super::lines::Lines;
 use super::reading::quote;
-use super::record::{Form, Record, Visit};
+use super::record::{Record, Visit};
 use crate::table::{MAX_FEATURES, check_size};
 use crate::{Error, Result, refuse};
 
@@ -17,16 +19,16 @@ pub struct Arff {
 
 pub struct Attribute {
     pub name: String,
-    pub is_numeric: bool,
+    pub kind: Kind,
     /// A nominal attribute's values.
-    declared: Option<FxHashSet<String>>,
+    pub declared: Option<FxHashSet<String>>,
     /// What a sparse row means by leaving it out.
     omitted: String,
 }
 
 impl Arff {
     /// Reads the declarations. There are none unless the text starts as ARFF does.
-    pub fn open(lines: &mut Lines) -> Result<Option<Self>> {
+    pub fn open(lines: Lines) -> Result<Option<Self>> {
         let (mut is_arff, mut attributes, mut data_line, mut rows) = (false, Vec::new(), None, 0);
         lines.scan(|number, line| {
             let line = line.trim_start();
@@ -59,7 +61,7 @@ impl Arff {
         }
     }
 
-    pub fn scan(&self, lines: &mut Lines, visit: Visit) -> Result<()> {
+    pub fn scan(&self, lines: Lines, visit: Visit) -> Result<()> {
         let mut record = Record::default();
         lines.scan(|number, line| {
             if number <= self.data_line {
@@ -83,7 +85,7 @@ impl Arff {
         };
         for pair in pairs.chunks(2) {
             let index = match pair {
-                [Token::Word(index), _] => index.parse().ok(),
+                [Token::Word(index, _), _] => index.parse().ok(),
                 _ => None,
             };
             let Some(index) = index.filter(|i| (record.len()..self.attributes.len()).contains(i))
@@ -103,13 +105,14 @@ impl Arff {
 
     fn push(&self, token: &Token, record: &mut Record) -> Result<()> {
         let line = record.line;
-        let Token::Word(value) = token else {
+        let Token::Word(value, is_quoted) = token else {
             refuse!("line {line}: a brace is out of place; rows with weights are not supported");
         };
-        let Some(attribute) = self.attributes.get(record.len()) else {
+        let is_gap = value == "?" && !is_quoted;
+        let Some(attribute) = self.attributes.get(record.len()).filter(|_| !is_gap) else {
             return record.push(value, Form::Bare);
         };
-        if value != "?" && attribute.declared.as_ref().is_some_and(|all| !all.contains(&**value)) {
+        if attribute.declared.as_ref().is_some_and(|all| !all.contains(&**value)) {
             refuse!(
                 "line {line}, column {}: {} is not among the attribute's values; correct it, or \
                  declare it",
@@ -124,39 +127,40 @@ impl Arff {
 impl Attribute {
     fn parse(declaration: &str) -> Result<Self, &'static str> {
         let tokens = tokens(declaration)?;
-        let [Token::Word(name), kind @ ..] = &tokens[..] else {
+        let [Token::Word(name, _), kind @ ..] = &tokens[..] else {
             return Err("an attribute needs a name");
         };
-        let (is_numeric, declared, omitted) = match kind {
+        let (kind, declared, omitted) = match kind {
             [Token::Open, values @ .., Token::Close] => {
-                let mut values = values
-                    .iter()
-                    .filter_map(|token| match token {
-                        Token::Word(value) => Some(value.to_string()),
-                        _ => None,
-                    })
-                    .peekable();
-                let first = values.peek().cloned().unwrap_or_default();
-                (false, Some(values.collect()), first)
+                let word = |token: &Token| {
+                    if let Token::Word(word, _) = token { Some(word.to_string()) } else { None }
+                };
+                let first = values.first().and_then(word).unwrap_or_default();
+                (Kind::Nominal, Some(values.iter().filter_map(word).collect()), first)
             }
-            [Token::Word(kind), ..] => match kind.to_ascii_lowercase().as_str() {
-                "numeric" | "real" | "integer" => (true, None, "0".into()),
-                "string" | "date" => (false, None, String::new()),
+            [Token::Word(kind, _), ..] => match kind.to_ascii_lowercase().as_str() {
+                "numeric" | "real" | "integer" => (Kind::Numbers, None, "0".into()),
+                "string" => (Kind::Nominal, None, "?".into()),
+                "date" => (Kind::Dates, None, "?".into()),
                 _ => return Err("an attribute must be numeric, string, date or a {list}"),
             },
             _ => return Err("an attribute needs a type, or a {list} that closes on its line"),
         };
-        Ok(Self { name: name.trim().to_owned(), is_numeric, declared, omitted })
+        Ok(Self { name: name.trim().to_owned(), kind, declared, omitted })
     }
 
-    /// Only `?` is a gap in ARFF text, so a value such as NA counts as quoted.
     fn form(&self) -> Form {
-        if self.is_numeric { Form::Number } else { Form::Quoted }
+        match self.kind {
+            Kind::Numbers => Form::Number,
+            _ if self.declared.is_some() => Form::Declared,
+            _ => Form::Quoted,
+        }
     }
 }
 
 enum Token<'a> {
-    Word(Cow<'a, str>),
+    /// With whether it is quoted, as a `?` that is no gap must be.
+    Word(Cow<'a, str>, bool),
     Open,
     Close,
 }
@@ -175,7 +179,7 @@ fn tokens(mut rest: &str) -> Result<Vec<Token<'_>>, &'static str> {
             Some(_) => {
                 let end = rest.find(|c| separates(c) || matches!(c, '{' | '}' | '%'));
                 let word = &rest[..end.unwrap_or(rest.len())];
-                (Token::Word(word.into()), word.len())
+                (Token::Word(word.into(), false), word.len())
             }
         };
         tokens.push(token);
@@ -188,7 +192,7 @@ fn unquote(text: &str, mark: char) -> Option<(Token<'static>, usize)> {
     let (mut word, mut chars) = (String::new(), text.char_indices().skip(1));
     loop {
         word.push(match chars.next()? {
-            (at, c) if c == mark => return Some((Token::Word(word.into()), at + 1)),
+            (at, c) if c == mark => return Some((Token::Word(word.into(), true), at + 1)),
             (_, '\\') => match chars.next()?.1 {
                 'n' => '\n',
                 'r' => '\r',

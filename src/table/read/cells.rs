@@ -1,48 +1,218 @@
-//! A column of text cells that another program holds.
+//! The typed columns that every format yields, and the one rule for which type a column has.
 
-use super::Decimal;
-use super::number::{Notation, Parsed};
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+use unicode_normalization::UnicodeNormalization;
+
+use super::cell::{Form, Notation, Parsed, is_among, is_null, is_void, looks_numeric};
 use super::reading::quote;
-use super::record::Form;
+use super::record::trim;
 use crate::table::column::{number_in_order, pick};
-use crate::table::{Column, Values};
-use crate::{Result, refuse};
+use crate::table::{Label, Values};
+use crate::{Message, message};
 
-/// `codes` gives each row's position in `texts`. Unless `is_text` settles it, the column is numeric
-/// if most of its cells are numbers, as in a file.
-pub fn read_cells(
-    name: &str,
-    texts: &[String],
-    codes: &[usize],
-    is_text: Option<bool>,
-) -> Result<Column> {
-    let mut notation = Notation::default();
-    notation.decimal = Some(Decimal::Point);
-    let parsed: Vec<Parsed> =
-        texts.iter().map(|text| notation.parse(text.trim(), Form::Bare)).collect();
-    let rows_with =
-        |wanted: fn(Parsed) -> bool| codes.iter().filter(|&&c| wanted(parsed[c])).count();
-    let is_text = is_text.unwrap_or_else(|| {
-        rows_with(|cell| cell == Parsed::Word) > rows_with(|cell| matches!(cell, Parsed::Number(_)))
-    });
-    if is_text {
-        let trimmed = texts.iter().map(|text| text.trim());
-        let (names, merged) = number_in_order(
-            trimmed.map(|text| Some(if text.is_empty() { Values::GAP } else { text })),
-        );
-        let merged: Vec<u32> = merged.into_iter().flatten().collect();
-        let values = Values::Text { codes: pick(&merged, codes), names };
-        return Ok(Column { name: name.into(), values });
+#[derive(Clone)]
+pub enum Cells {
+    Numbers(Numbers),
+    Text(Text),
+}
+
+#[derive(Clone, Default)]
+pub struct Numbers {
+    pub notation: Notation,
+    /// NaN is a gap, or a fault.
+    pub values: Vec<f64>,
+    words: usize,
+    /// The first cell that is neither a number nor a gap.
+    pub fault: Option<Fault>,
+}
+
+#[derive(Clone, Default)]
+pub struct Text {
+    codes: Vec<u32>,
+    /// The distinct texts, each with its first line. As cells are trimmed, a space in front can
+    /// mark the two that are not what they seem: a bare NA, and a declared `?`.
+    lines: IndexMap<Box<str>, usize, FxBuildHasher>,
+    /// Whether some word is not in quotes, as R would have put it.
+    has_bare_word: bool,
+}
+
+#[derive(Clone)]
+pub struct Fault {
+    pub line: usize,
+    pub cell: String,
+    pub parsed: Parsed,
+}
+
+impl Fault {
+    /// `remedy` is for a word.
+    pub fn describe(&self, remedy: Message) -> Message {
+        message!("{} ", quote(&self.cell)).and(match self.parsed {
+            Parsed::Infinite => message!("is infinite; put a number there, or leave it empty"),
+            Parsed::Ambiguous => message!("can be read in two ways; give " [decimal = "point"] " or " [decimal = "comma"]),
+            _ => message!("is not a number; " (remedy)),
+        })
     }
-    let number = |(row, &code): (usize, &usize)| match parsed[code] {
-        Parsed::Number(number) => Ok(number),
-        Parsed::Gap => Ok(f64::NAN),
-        _ => refuse!(
-            "column {} holds numbers, but has {} in row {row}, counting from 0; correct it or \
-             leave it empty",
-            quote(name),
-            quote(&texts[code])
-        ),
-    };
-    Ok(Column::numbers(name, codes.iter().enumerate().map(number).collect::<Result<_>>()?))
+}
+
+impl Cells {
+    pub fn new(is_text: bool, notation: Notation) -> Self {
+        let numbers = Numbers { notation, ..Numbers::default() };
+        if is_text { Self::Text(Text::default()) } else { Self::Numbers(numbers) }
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, cell: &str, form: Form, line: usize) {
+        match self {
+            Self::Numbers(numbers) => numbers.push(cell, form, line),
+            Self::Text(text) => text.push(trim(cell), form, line),
+        }
+    }
+
+    /// Adds later rows of the same column.
+    pub fn append(&mut self, later: Self) {
+        match (self, later) {
+            (Self::Numbers(own), Self::Numbers(later)) => {
+                own.values.extend(later.values);
+                own.words += later.words;
+                own.fault = own.fault.take().or(later.fault);
+            }
+            (Self::Text(own), Self::Text(later)) => {
+                let codes: Vec<_> =
+                    later.lines.into_iter().map(|(t, line)| own.add(t, line)).collect();
+                own.codes.extend(later.codes.iter().map(|&code| codes[code as usize]));
+                own.has_bare_word |= later.has_bare_word;
+            }
+            _ => unreachable!("a column keeps its type during a pass"),
+        }
+    }
+
+    /// A column is text if it has words, and no more numbers than words. Numbers that turn out to
+    /// be text give nothing, since their cells are gone.
+    pub fn retyped(self, notation: Notation) -> Option<Self> {
+        let is_text = |words: usize, numbers: usize| words > 0 && words >= numbers;
+        match self {
+            Self::Numbers(Numbers { ref values, words, .. }) => {
+                let numbers = || values.iter().filter(|number| !number.is_nan()).count();
+                (words == 0 || !is_text(words, numbers())).then_some(self)
+            }
+            Self::Text(ref text) => {
+                let parse = |text: &str| notation.parse(text.trim_start(), Form::Bare);
+                let parsed: Vec<Parsed> = text.lines.keys().map(|text| parse(text)).collect();
+                let rows =
+                    |kind| text.codes.iter().filter(|&&c| parsed[c as usize] == kind).count();
+                let (words, gaps) = (rows(Parsed::Word), rows(Parsed::Gap));
+                let stays = is_text(words, text.codes.len() - words - gaps);
+                Some(if stays { self } else { Self::Numbers(text.to_numbers(notation)) })
+            }
+        }
+    }
+
+    /// `known` are the values that a text column had in training.
+    pub fn into_values(self, known: Option<&[String]>) -> Values {
+        match self {
+            Self::Numbers(Numbers { mut values, .. }) => {
+                values.shrink_to_fit();
+                Values::Numbers(values)
+            }
+            Self::Text(text) => {
+                let (names, ranks) = number_in_order(text.texts(known).map(|text| match text {
+                    Some(text) if text == Values::GAP => Some(format!("'{text}'")),
+                    text => text.or_else(|| Some(Values::GAP.into())),
+                }));
+                let rank = |code: u32| ranks[code as usize].unwrap_or_default();
+                Values::Text { codes: text.codes.into_iter().map(rank).collect(), names }
+            }
+        }
+    }
+}
+
+impl Numbers {
+    #[inline(always)]
+    fn push(&mut self, cell: &str, form: Form, line: usize) {
+        let is_padded = |end: Option<&u8>| end.is_some_and(|byte| !byte.is_ascii_graphic());
+        let (first, last) = (cell.as_bytes().first(), cell.as_bytes().last());
+        let cell = if is_padded(first) || is_padded(last) { trim(cell) } else { cell };
+        let number = match self.notation.parse(cell, form) {
+            Parsed::Number(number) => number,
+            Parsed::Gap => f64::NAN,
+            parsed => {
+                self.words += usize::from(parsed == Parsed::Word);
+                self.fault.get_or_insert_with(|| Fault { line, cell: cell.into(), parsed });
+                f64::NAN
+            }
+        };
+        self.values.push(number);
+    }
+}
+
+impl Text {
+    /// From another program's distinct cells, and each row's position among them.
+    pub fn from_dictionary(texts: &[String], rows: &[usize]) -> Self {
+        let (mut text, mut codes) = (Self::default(), vec![None; texts.len()]);
+        for (row, &at) in rows.iter().enumerate() {
+            let code = *codes[at].get_or_insert_with(|| text.add(trim(&texts[at]).into(), row));
+            text.codes.push(code);
+        }
+        text
+    }
+
+    fn push(&mut self, cell: &str, form: Form, line: usize) {
+        let is_marked = if form == Form::Declared {
+            is_void(cell)
+        } else {
+            form == Form::Bare && is_null(cell)
+        };
+        let marked = is_marked.then(|| format!(" {cell}"));
+        let key = marked.as_deref().unwrap_or(cell);
+        let code = self.lines.get_index_of(key).map(|code| code as u32).unwrap_or_else(|| {
+            let is_word =
+                || !(is_void(cell) || looks_numeric(cell) || is_among(cell, &["true", "false"]));
+            self.has_bare_word =
+                self.has_bare_word || (form == Form::Bare && !is_marked && is_word());
+            self.add(key.into(), line)
+        });
+        self.codes.push(code);
+    }
+
+    fn add(&mut self, text: Box<str>, line: usize) -> u32 {
+        let entry = self.lines.entry(text);
+        let code = entry.index() as u32;
+        entry.or_insert(line);
+        code
+    }
+
+    pub fn to_numbers(&self, notation: Notation) -> Numbers {
+        let mut numbers = Numbers { notation, ..Numbers::default() };
+        self.lines.iter().for_each(|(text, &line)| numbers.push(text, Form::Bare, line));
+        let rows: Vec<usize> = self.codes.iter().map(|&code| code as usize).collect();
+        Numbers { values: pick(&numbers.values, &rows), ..numbers }
+    }
+
+    /// The line of the first row that has no text.
+    pub fn first_gap(&self) -> Option<usize> {
+        self.texts(None).position(|text| text.is_none()).map(|code| self.lines[code])
+    }
+
+    /// Each code's text, or nothing for a gap.
+    fn texts(&self, known: Option<&[String]>) -> impl Iterator<Item = Option<String>> {
+        let is_value = |text: &str| !(is_void(text) || text.starts_with(' '));
+        let null_is_gap = !self.has_bare_word && self.lines.keys().any(|text| is_value(text));
+        self.lines.keys().map(move |key| {
+            let text = key.trim_start();
+            let is_null = key.starts_with(' ') && !is_void(text);
+            let is_gap = match known {
+                // A few rows cannot show whether NA is a gap, but the training rows could.
+                Some(known) if is_null => !known.iter().any(|value| value == text),
+                _ => is_void(key) || (is_null && null_is_gap),
+            };
+            (!is_gap).then(|| if text.is_ascii() { text.into() } else { text.nfc().collect() })
+        })
+    }
+
+    pub fn to_label(&self, column: &str) -> Label {
+        let mut label = Label::from_names(column, self.texts(None));
+        label.codes = self.codes.iter().map(|&code| label.codes[code as usize]).collect();
+        label
+    }
 }

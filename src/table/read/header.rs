@@ -1,31 +1,47 @@
-//! Telling titles, the header and the first row apart.
+//! Telling titles, the header, units and the first row apart.
 
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
 use rustc_hash::FxHashSet;
 
-use super::ReadOptions;
-use super::label::is_label_name;
-use super::number::{Notation, Parsed, is_gap, looks_numeric};
+use super::cell::{Form, Notation, Parsed, is_among, is_gap, looks_numeric};
+use super::options::ReadOptions;
 use super::reading::counted;
-use super::record::{Form, Record};
+use super::record::{Record, body};
 use crate::{Result, refuse};
 
-/// What people type for a missing number. They are errors in a row, but they are not names.
-const STAND_INS: [&str; 8] = ["n/a", "#n/a", "null", "none", "missing", "-", "--", "."];
+pub fn is_label_name(name: &str) -> bool {
+    is_among(name, &["class", "label", "target"])
+}
 
-/// The index of the table's first record, and whether that is a header. `length` is the usual
-/// number of cells, in formats that have one.
-pub fn find_header(
+/// The indexes of the header, if there is one, and of the first row. `length` is the usual number
+/// of cells, in formats that have one.
+pub fn find_start(
     head: &[Record],
     length: Option<usize>,
     expected: &[&str],
     options: &ReadOptions,
-) -> Result<(usize, bool)> {
+) -> Result<(Option<usize>, usize)> {
     let top = Top::new(head, length);
-    // With --skip-lines, the user has said where the table starts.
+    Ok(match find_header(&top, expected, options)? {
+        (start, true) => (Some(start), start + 1 + top.lines_of_units(start)),
+        (start, false) => (None, start),
+    })
+}
+
+/// The index of the table's first record, and whether that is a header.
+fn find_header(top: &Top, expected: &[&str], options: &ReadOptions) -> Result<(usize, bool)> {
+    let head = top.head;
+    // With lines to skip, the user has said where the table starts.
     let reach = if options.skip_lines.is_some() { 1 } else { head.len() };
     if options.header || options.no_header {
-        let start =
-            head[..reach].iter().position(|record| top.is_wide(record) || top.is_row(record));
+        let starts = |record: &Record| top.is_wide(record) || top.is_row(record);
+        let plain = head[..reach].iter().position(|r| starts(r) && !r.is_marked());
+        // A header may have a comment's mark, if rows follow it.
+        let is_marked_header =
+            |&at: &usize| options.header && top.is_wide(&head[at]) && top.is_row(&head[at + 1]);
+        let start = plain.and_then(|at| at.checked_sub(1)).filter(is_marked_header).or(plain);
         return Ok((start.unwrap_or(0), options.header));
     }
     if !expected.is_empty() {
@@ -55,8 +71,8 @@ struct Top<'a> {
 
 impl<'a> Top<'a> {
     fn new(head: &'a [Record], length: Option<usize>) -> Self {
-        let mut body: Vec<&Record> =
-            head.iter().filter(|record| length.is_none_or(|n| record.len() == n)).collect();
+        let mut body = body(head).0;
+        body.retain(|record| length.is_none_or(|n| record.len() == n));
         body.drain(..body.len() / 2);
         let is_numeric = |position| {
             let cells = body.iter().map(|record| record.get(position)).filter(|c| !is_gap(c));
@@ -88,7 +104,7 @@ impl<'a> Top<'a> {
 
     fn is_row(&self, record: &Record) -> bool {
         let (numbers, words) = self.tally(record);
-        numbers > 0 && numbers >= words && !record.get(0).starts_with('#')
+        numbers > 0 && numbers >= words && !record.is_marked()
     }
 
     fn recurs(&self, index: usize, position: usize) -> bool {
@@ -100,12 +116,29 @@ impl<'a> Top<'a> {
     fn is_faulty_row(&self, index: usize) -> bool {
         let record = &self.head[index];
         let (numbers, words) = self.tally(record);
-        let is_stand_in = |cell: &str| STAND_INS.iter().any(|word| cell.eq_ignore_ascii_case(word));
-        let cells = record.iter().zip(&self.numeric);
-        let stand_ins = cells.clone().filter(|&(cell, &numeric)| numeric && is_stand_in(cell));
-        let has_known_text = (cells.enumerate())
-            .any(|(at, (cell, numeric))| !numeric && !cell.is_empty() && self.recurs(index, at));
-        words > 0 && (stand_ins.count() == words || (numbers > 0 && has_known_text))
+        let is_known_text = |(at, (cell, numeric)): (usize, (&str, &bool))| {
+            !numeric && !cell.is_empty() && self.recurs(index, at)
+        };
+        words > 0 && numbers > 0 && record.iter().zip(&self.numeric).enumerate().any(is_known_text)
+    }
+
+    /// How many lines of units, and of other words, stand between the header and the rows.
+    fn lines_of_units(&self, header: usize) -> usize {
+        let has_words = |&index: &usize| {
+            let (record, (numbers, words)) = (&self.head[index], self.tally(&self.head[index]));
+            let is_known_text = |at: usize| !is_gap(record.get(at)) && self.recurs(index, at);
+            words > numbers
+                && self.fits(record)
+                && !(0..record.len())
+                    .any(|at| self.numeric.get(at) == Some(&false) && is_known_text(at))
+        };
+        let count = (header + 1..self.head.len()).take_while(has_words).count();
+        let are_units = || names_label(&self.head[header]) || has_units(&self.head[header + 1]);
+        if (1..=3).contains(&count) && header + count + 1 < self.head.len() && are_units() {
+            count
+        } else {
+            0
+        }
     }
 
     fn among_numbers(&self, reach: usize) -> Result<(usize, bool)> {
@@ -131,7 +164,16 @@ impl<'a> Top<'a> {
                 && (self.tally(record).1 > 0 || heads_row_names())
         };
         let candidates = (0..above.len()).rev().filter(could_be_header);
-        let rank = |&index: &usize| (variety(&above[index]), names_label(&above[index]));
+        let rank = |&index: &usize| {
+            let record = &above[index];
+            let is_comment =
+                record.is_marked() && above[index + 1..].iter().any(|r| !r.is_marked());
+            let are_units = index > 0
+                && self.is_wide(&above[index - 1])
+                && !above[index - 1].is_marked()
+                && has_units(record);
+            (!is_comment, !are_units, variety(record), names_label(record))
+        };
         if let Some(index) = candidates.max_by_key(rank) {
             return Ok((index, true));
         }
@@ -143,24 +185,24 @@ impl<'a> Top<'a> {
         let is_sparse_row = |index: usize| {
             let record = &head[index];
             let is_filled = |position: usize| !record.get(position).is_empty();
-            self.is_row(record)
-                || record.iter().all(is_gap)
-                || (self.is_wide(record) && self.length.is_none_or(|length| record.len() == length))
-                || (0..record.len()).any(|at| is_filled(at) && self.recurs(index, at))
+            !record.is_marked()
+                && (self.is_row(record)
+                    || record.iter().all(is_gap)
+                    || (self.is_wide(record)
+                        && self.length.is_none_or(|length| record.len() == length))
+                    || (0..record.len()).any(|at| is_filled(at) && self.recurs(index, at)))
         };
         let start = (0..first_full).find(|&index| is_sparse_row(index));
         let start = start.unwrap_or(if first_full < reach { first_full } else { 0 });
         if let Some(record) = head[..start].last()
             && self.is_wide(record)
-            && !record.get(0).starts_with('#')
+            && !record.is_marked()
         {
+            let (line, cells) = (record.line, counted(record.len(), "cell"));
+            let (next, more) = (head[start].line, head[start].len());
             refuse!(
-                "line {} has {}, and line {} has {}; correct the header, or pass over a title with \
-                 --skip-lines {0}",
-                record.line,
-                counted(record.len(), "cell"),
-                head[start].line,
-                head[start].len()
+                "line {line} has {cells}, and line {next} has {more}; correct the header, or pass "
+                "over a title with " [skip_lines = line]
             );
         }
         Ok((start, false))
@@ -241,7 +283,9 @@ impl<'a> Top<'a> {
     /// Without numbers, a header is known by names that do not turn up again in their columns.
     fn among_words(&self, reach: usize) -> Result<(usize, bool)> {
         let is_first = |record: &Record| self.is_wide(record) && self.fits(record);
-        let start = self.head[..reach].iter().position(is_first).unwrap_or(0);
+        let is_comment = |record: &Record| record.is_marked() && record.get(0).contains(' ');
+        let start =
+            self.head[..reach].iter().position(|r| is_first(r) && !is_comment(r)).unwrap_or(0);
         let record = &self.head[start];
         let named = (0..record.len()).filter(|&at| !record.get(at).is_empty());
         match named.filter(|&at| self.recurs(start, at)).count() {
@@ -250,9 +294,8 @@ impl<'a> Top<'a> {
                     (true, _) => Ok((start, true)),
                     (_, true) => Ok((start + 1, true)),
                     _ => refuse!(
-                        "line {} could be a title or the column names; say which with \
-                         --skip-lines {0} or --header",
-                        record.line
+                        "line " (record.line.to_string()) " could be a title or the column names; "
+                        "say which with " [skip_lines = record.line] " or " [header]
                     ),
                 }
             }
@@ -267,9 +310,19 @@ fn names_label(record: &Record) -> bool {
     record.iter().any(is_label_name)
 }
 
+/// Whether at least half of its cells are units of measure.
+fn has_units(record: &Record) -> bool {
+    static UNIT: LazyLock<Regex> = LazyLock::new(|| {
+        let all = r"(?x)^([(\[].*[)\]]|\S*[/°%µμ^²³Ω$€£‰]\S*|[kMGhcdmun]?(m[23]?|g|s|[lL]|N|Nm|Pa|bar|V|A|Wh?|J|Hz|mol|S)
+            |K|C|F|h|(?i:deg\ ?[cf]?|degrees?|celsius|kelvin|rad|min|sec|hr|days?|y(ea)?rs?|rpm|pp[mb]|psi
+            |db|lux|lbs?|oz|ft|in(ch)?|mph|kph|mmhg|bpm|k?cal|ohms?|percent|pct|counts?|usd|eur|gbp|units?))$";
+        Regex::new(all).expect("the pattern is valid")
+    });
+    let cells = record.iter().filter(|cell| !is_gap(cell)).take(50);
+    2 * cells.clone().filter(|cell| UNIT.is_match(cell)).count() >= cells.count()
+}
+
 fn refuse_to_guess<T>(record: &Record) -> Result<T> {
-    refuse!(
-        "line {} could be column names or the first row; say which with --header or --no-header",
-        record.line
-    )
+    let line = record.line;
+    refuse!("line {line} could be column names or the first row; say which with " [header] " or " [no_header])
 }

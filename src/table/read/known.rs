@@ -1,162 +1,192 @@
-//! Finding the columns that a stored scaler needs in a new table.
+//! Finding the columns that are known in advance: those that the user names, and a stored scaler's.
 
-use super::gather::{Kind, check_numbers};
-use super::layout::positional_name;
-use super::number::Parsed;
+use std::cell::LazyCell;
+use std::cmp::Ordering;
+
+use super::cell::Parsed;
+use super::layout::{Kind, Layout, positional_name};
+use super::options::ReadOptions;
 use super::reading::{Reading, counted, list, quote};
-use super::roles::{Columns, Flags};
-use super::{ReadOptions, Rows, label};
+use crate::table::Scaler;
 use crate::table::scaler::Scale;
-use crate::table::{Column, Scaler, Table, Values};
-use crate::{Result, refuse};
+use crate::{Parameter, Result, refuse};
 
-/// Where the scaler's used columns are, in its order, and where the label is.
-struct Places {
-    features: Vec<usize>,
-    label: Option<usize>,
+/// For a word among a stored scaler's numbers.
+pub const REMEDY: &str = "the column held numbers in training, so correct it or leave it empty";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Free,
+    /// A feature, whatever it looks like.
+    Kept,
+    Label,
+    Fold,
+    Group,
+    Ignored,
 }
 
-pub fn find(
-    rows: &mut Rows,
-    scaler: &Scaler,
+impl Role {
+    /// Whether it rules out being a feature.
+    pub fn is_claimed(self) -> bool {
+        !matches!(self, Self::Free | Self::Kept)
+    }
+
+    pub fn noun(self) -> &'static str {
+        if self == Self::Fold { "fold" } else { "group" }
+    }
+}
+
+/// The role that the user gives each column, and whether they say that it holds codes.
+pub fn given_roles(layout: &Layout, options: &ReadOptions) -> Result<(Vec<Role>, Vec<bool>)> {
+    let (by_name, width) = (LazyCell::new(|| layout.finder()), layout.columns.len());
+    let by_position = |text: &str| text.trim().parse::<usize>().ok()?.checked_sub(1);
+    let find = |text| by_name(text).or_else(|| by_position(text).filter(|&at| at < width));
+    let (mut given, mut is_code) = (vec![(Role::Free, ""); width], vec![false; width]);
+    let parameter = |name| Parameter { name, value: None };
+    for (name, role, values) in [
+        ("label", Role::Label, options.label.as_slice()),
+        ("fold_column", Role::Fold, options.fold_column.as_slice()),
+        ("group", Role::Group, options.group.as_slice()),
+        ("ignore", Role::Ignored, &options.ignore),
+        ("keep", Role::Kept, &options.keep),
+        ("text", Role::Free, &options.text),
+    ] {
+        // A comma separates columns, unless it is part of a name.
+        let is_list = |value| {
+            matches!(role, Role::Ignored | Role::Kept | Role::Free) && find(value).is_none()
+        };
+        for part in
+            values.iter().flat_map(|v| if is_list(v) { v.split(',').collect() } else { vec![&**v] })
+        {
+            match find(part) {
+                None => refuse!(
+                    (parameter(name)) ": there is no column " (quote(part)) "; give a position "
+                    "from 1 to {width}, or one of " (list((0..width).map(|at| layout.quoted(at))))
+                ),
+                Some(at) if role == Role::Free => is_code[at] = true,
+                Some(at) if [Role::Free, role].contains(&given[at].0) => given[at] = (role, name),
+                Some(at) => refuse!(
+                    "column " (layout.quoted(at)) " is given to both " (parameter(given[at].1))
+                    " and " (parameter(name)) "; choose one"
+                ),
+            }
+        }
+    }
+    Ok((given.into_iter().map(|(role, _)| role).collect(), is_code))
+}
+
+/// The columns that a scaler uses, in its order, each with its position in the table.
+pub type Used<'a> = Vec<(usize, &'a Scale)>;
+
+/// Finds a scaler's columns, and gives the others their roles. `label` is training's.
+pub fn locate<'a>(
+    layout: &Layout,
+    scaler: &'a Scaler,
     label: Option<&str>,
     options: &ReadOptions,
     reading: &mut Reading,
-) -> Result<Table> {
-    let mut flags = Flags::resolve(&rows.layout, options)?;
-    let used: Vec<&Scale> = scaler.columns.iter().filter(|scale| scale.width() > 0).collect();
-    let places = locate(rows, scaler, &used, label, &flags, reading)?;
-    let names = rows.layout.names.clone();
-    if let Some(&position) = places.features.iter().find(|&&position| flags.claims(position)) {
-        refuse!("column {} was a feature in training, and must stay one", quote(&names[position]));
-    }
-    if !options.no_label {
-        flags.label = flags.label.or(places.label.filter(|&position| !flags.claims(position)));
-    }
-    let mut is_feature = vec![false; names.len()];
-    for &position in &places.features {
-        if std::mem::replace(&mut is_feature[position], true) {
-            refuse!(
-                "column {} fits two training columns; match their names",
-                quote(&names[position])
-            );
+) -> Result<(Used<'a>, Vec<Role>)> {
+    let mut roles = given_roles(layout, options)?.0;
+    let (used, label) = match_columns(layout, scaler, label, &roles, reading)?;
+    let mut is_feature = vec![false; roles.len()];
+    for &(at, _) in &used {
+        if roles[at].is_claimed() {
+            refuse!("column {} was a feature in training, and must stay one", layout.quoted(at));
+        } else if std::mem::replace(&mut is_feature[at], true) {
+            refuse!("column {} fits two training columns; match their names", layout.quoted(at));
         }
     }
-    for (position, name) in names.iter().enumerate() {
-        if !(is_feature[position] || flags.claims(position) || rows.layout.is_vacant(position)) {
-            reading.leave_out(name, "not used in training");
+    let label = label.filter(|&at| !(is_feature[at] || roles[at].is_claimed() || options.no_label));
+    if let Some(at) = label.filter(|_| !roles.contains(&Role::Label)) {
+        roles[at] = Role::Label;
+    }
+    for (at, column) in layout.columns.iter().enumerate() {
+        if !(is_feature[at] || roles[at].is_claimed() || column.kind == Kind::Vacant) {
+            reading.leave_out(&column.name, "not used in training");
         }
     }
-
-    let kind =
-        |scale: &&Scale| if let Scale::Text { .. } = scale { Kind::Names } else { Kind::Numbers };
-    let plan = places.features.iter().copied().zip(used.iter().map(kind)).collect();
-    let Columns { features, label, fold } = flags.gather(rows, plan)?;
-    check_numbers(
-        rows,
-        &features,
-        "the column held numbers in training, so correct it or leave it empty",
-    )?;
-    reading.note_notation(rows, &features);
-    reading.width = Some(scaler.width());
-    let features = (features.into_iter().zip(used))
-        .map(|(gathered, scale)| column(scale, gathered.into_values()))
-        .collect();
-    let label = label::finish(label, &names, options, reading)?;
-    let folds = fold.map(|fold| label::parts(fold, "fold", &names, reading)).transpose()?;
-    let groups = flags.groups(rows, reading)?;
-    Ok(Table { folds, groups, ..Table::new(&rows.name, features, label)? })
+    Ok((used, roles))
 }
 
-fn column(scale: &Scale, mut values: Values) -> Column {
-    // A few rows cannot show whether NA is a gap, but the training rows could.
-    if let (Scale::Text { values: known, .. }, Values::Text { names, .. }) = (scale, &mut values)
-        && names[..] == ["NA"]
-        && !known.contains(&names[0])
-    {
-        names[0] = Values::GAP.into();
-    }
-    Column { name: scale.name().into(), values }
-}
-
-fn locate(
-    rows: &Rows,
-    scaler: &Scaler,
-    used: &[&Scale],
+/// By name if both sides have names, else by position. Also gives the label's position.
+fn match_columns<'a>(
+    layout: &Layout,
+    scaler: &'a Scaler,
     label: Option<&str>,
-    flags: &Flags,
+    roles: &[Role],
     reading: &mut Reading,
-) -> Result<Places> {
-    let layout = &rows.layout;
-    let by_name = layout.finder();
-    let named: Option<Vec<usize>> = used.iter().map(|scale| by_name(scale.name())).collect();
-    let named = named.map(|features| Places { features, label: label.and_then(&by_name) });
-    let trained_without_header = used.iter().all(|scale| {
-        let number = scale.name().rsplit(' ').next().and_then(|number| number.parse().ok());
-        number
-            .is_some_and(|number: usize| number > 0 && scale.name() == positional_name(number - 1))
-    });
-    if layout.header.is_some() && (named.is_some() || !trained_without_header) {
+) -> Result<(Used<'a>, Option<usize>)> {
+    let (by_name, scales) = (layout.finder(), scaler.columns.iter().filter(|s| s.width() > 0));
+    let named: Option<Used> = scales.clone().map(|s| Some((by_name(s.name())?, s))).collect();
+    let named = named.map(|used| (used, label.and_then(&by_name)));
+    let is_positional = |name: &str| {
+        let number = name.rsplit(' ').next().and_then(|number| number.parse::<usize>().ok());
+        number.is_some_and(|number| number > 0 && name == positional_name(number - 1))
+    };
+    if layout.has_header && (named.is_some() || !scaler.used_columns().all(is_positional)) {
+        let missing = scaler.used_columns().filter(|name| by_name(name).is_none());
         let Some(named) = named else {
-            let missing = used.iter().filter(|scale| by_name(scale.name()).is_none());
             refuse!(
                 "the table lacks {}, which training used; its columns are {}",
-                list(missing.map(|scale| format!("column {}", quote(scale.name())))),
-                list(layout.names.iter().map(|name| quote(name)))
+                list(missing.map(|name| format!("column {}", quote(name)))),
+                list((0..roles.len()).map(|at| layout.quoted(at)))
             );
         };
         return Ok(named);
     }
 
     reading.note("columns matched by position");
-    let mut free: Vec<usize> =
-        (0..layout.names.len()).filter(|&at| !flags.claims(at) && !layout.is_vacant(at)).collect();
-    let is_empty = |&at: &usize| layout.head.iter().all(|record| record.get(at).is_empty());
-    let all = scaler.columns.len();
+    let is_free = |&at: &usize| !roles[at].is_claimed() && layout.columns[at].kind != Kind::Vacant;
+    let (mut free, all): (Vec<usize>, _) =
+        ((0..roles.len()).filter(is_free).collect(), scaler.columns.len());
+    let is_empty = |&at: &usize| {
+        !layout.head.is_empty() && layout.head.iter().all(|row| row.get(at).is_empty())
+    };
     if free.len() > all && free.last().is_some_and(is_empty) {
         free.pop();
     }
-    let in_order = |positions: &[usize], label| {
-        let pairs = scaler.columns.iter().zip(positions).filter(|(scale, _)| scale.width() > 0);
-        Places { features: pairs.map(|(_, &position)| position).collect(), label }
+    // Training left out dates, so they have no place among its columns.
+    let is_date = |at: &usize| layout.columns[*at].kind == Kind::Dates;
+    if free.iter().filter(|at| !is_date(at)).count() >= all {
+        free.retain(|at| !is_date(at));
+    }
+    let in_order = |positions: &[usize]| -> Used {
+        positions.iter().copied().zip(&scaler.columns).filter(|(_, s)| s.width() > 0).collect()
     };
-    if free.len() == all {
-        return Ok(in_order(&free, None));
-    }
-    if free.len() == used.len() {
-        return Ok(Places { features: free, label: None });
-    }
-    if let Some(named) = named {
-        return Ok(named);
-    }
-    if free.len() == all + 1 {
-        // The spare column is the last or the first: whichever leaves values like training's.
-        let last = in_order(&free[..all], label.and(Some(free[all])));
-        let first = in_order(&free[1..], label.and(Some(free[0])));
-        match familiar_cells(rows, used, &last).cmp(&familiar_cells(rows, used, &first)) {
-            std::cmp::Ordering::Greater => return Ok(last),
-            std::cmp::Ordering::Less => return Ok(first),
-            std::cmp::Ordering::Equal => {}
-        }
-    }
-    refuse!(
-        "the table's {} cannot be matched by position to the {all} of training ({}); give it a \
-         header with those names, or name spare columns with --label or --ignore",
-        counted(free.len(), "column"),
-        list(scaler.column_names().map(quote))
-    )
-}
-
-/// How many of the first cells lie within the training range, or among the training values.
-fn familiar_cells(rows: &Rows, used: &[&Scale], places: &Places) -> usize {
-    let count = |(scale, &position): (&&Scale, &usize)| {
-        let notation = rows.notation(position);
-        let is_familiar = |&(cell, form): &(&str, _)| match (scale, notation.parse(cell, form)) {
+    // How many of the first cells lie within the training range, or among the training values.
+    let familiar = |used: &Used| {
+        let cells = layout
+            .head
+            .iter()
+            .flat_map(|row| used.iter().map(move |&(at, s)| (at, s, row.cell(at))));
+        let is_familiar = |&(at, scale, (cell, form)): &(usize, &Scale, (&str, _))| match (
+            scale,
+            layout.columns[at].notation.parse(cell, form),
+        ) {
             (Scale::Number { min, max, .. }, Parsed::Number(n)) => (*min..=*max).contains(&n),
             (Scale::Text { values, .. }, _) => values.binary_search_by(|v| (**v).cmp(cell)).is_ok(),
             _ => false,
         };
-        rows.layout.head.iter().map(|record| record.cell(position)).filter(is_familiar).count()
+        cells.filter(is_familiar).count()
     };
-    used.iter().zip(&places.features).map(count).sum()
+    if free.len() == all {
+        return Ok((in_order(&free), None));
+    } else if free.len() == scales.clone().count() {
+        return Ok((free.into_iter().zip(scales).collect(), None));
+    } else if let Some(named) = named {
+        return Ok(named);
+    } else if free.len() == all + 1 {
+        // The spare column is the last or the first: whichever leaves values like training's.
+        let (front, back) = (in_order(&free[..all]), in_order(&free[1..]));
+        match familiar(&front).cmp(&familiar(&back)) {
+            Ordering::Greater => return Ok((front, label.and(Some(free[all])))),
+            Ordering::Less => return Ok((back, label.and(Some(free[0])))),
+            Ordering::Equal => {}
+        }
+    }
+    refuse!(
+        "the table's " (counted(free.len(), "column")) " cannot be matched by position to the "
+        "{all} of training (" (list(scaler.column_names().map(quote))) "); give it a header with "
+        "those names, or name spare columns with " [label] " or " [ignore]
+    )
 }

@@ -1,180 +1,135 @@
-//! From bytes in any encoding to numbered lines.
+//! From bytes to numbered lines of text.
 
-use std::io::{BufRead, BufReader, Read, Seek};
+use std::io::{BufRead, BufReader, Read};
 
-use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
+use encoding_rs::{Encoding, UTF_8};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use memchr::{memchr_iter, memchr2, memrchr2};
 
-use super::bytes::{Bytes, unreadable};
 use super::reading::quote;
 use super::record::check_length;
-use crate::{Error, Result, refuse};
+use super::source::unreadable;
+use crate::table::MAX_CELLS;
+use crate::{Result, refuse};
 
-/// Blocks start small, since most scans want only the first lines.
-const FIRST_BLOCK: usize = 1 << 16;
-const LARGEST_BLOCK: usize = 1 << 21;
+/// Few enough bytes for a block and its numbers to stay in the cache.
+pub const BLOCK: usize = 1 << 17;
 
-pub struct Lines {
-    bytes: Bytes,
-    /// Unknown for as long as the text is ASCII.
-    pub encoding: Option<&'static Encoding>,
+pub struct Lines<'a> {
+    input: BufReader<Box<dyn Read + Send + 'a>>,
+    /// The user's, unless that is UTF-8.
+    encoding: Option<&'static Encoding>,
+    given: usize,
+    /// The last block ended in a return, which a line feed may yet follow.
+    after_return: bool,
 }
 
-impl Lines {
-    pub fn new(bytes: Bytes, encoding: Option<&str>) -> Result<Self> {
-        let named = |name: &str| {
-            Encoding::for_label_no_replacement(name.as_bytes()).ok_or_else(|| {
-                let name = quote(name);
-                Error::input(format!("--encoding {name} is unknown; try utf-8 or windows-1252"))
-            })
+/// Whole lines. They end in a line feed, a return, or both.
+#[derive(Default)]
+pub struct Block {
+    bytes: Vec<u8>,
+    encoding: Option<&'static Encoding>,
+    /// The lines before it.
+    before: usize,
+}
+
+/// How many bytes and lines of a block have been taken.
+pub type Taken = (usize, usize);
+
+impl<'a> Lines<'a> {
+    /// A byte order mark gives the encoding, else `encoding`, else it is UTF-8.
+    pub fn new(input: impl Read + Send + 'a, encoding: Option<&str>) -> Result<Self> {
+        let name = encoding.unwrap_or("utf-8");
+        let Some(encoding) = Encoding::for_label_no_replacement(name.as_bytes()) else {
+            refuse!([encoding = quote(name)] " is unknown; try utf-8 or windows-1252");
         };
-        Ok(Self { bytes, encoding: encoding.map(named).transpose()? })
+        // UTF-8 is checked line by line, so that a message can name the line.
+        let encoding = Some(encoding).filter(|&encoding| encoding != UTF_8);
+        let text = (DecodeReaderBytesBuilder::new().encoding(encoding))
+            .utf8_passthru(encoding.is_none())
+            .bom_override(true)
+            .strip_bom(true)
+            .build(input);
+        let input = BufReader::with_capacity(BLOCK, Box::new(text) as _);
+        Ok(Self { input, encoding, given: 0, after_return: false })
     }
 
-    /// Gives each line, with its number from 1, for as long as `visit` answers true.
-    pub fn scan(&mut self, mut visit: impl FnMut(usize, &str) -> Result<bool>) -> Result<()> {
-        self.scan_blocks(|block, number| each_line(block, number, &mut visit))
-    }
-
-    /// Gives the text in blocks of whole lines. `visit` keeps the count of lines up to date.
-    pub fn scan_blocks(
-        &mut self,
-        mut visit: impl FnMut(&str, &mut usize) -> Result<bool>,
-    ) -> Result<()> {
-        self.bytes.rewind().map_err(unreadable)?;
-        let mut input = BufReader::new(&mut self.bytes);
-        let mut read = |chunk: &mut Vec<u8>, size: usize| {
-            // Whole lines, so that the encoding is not guessed from half a character.
-            chunk.clear();
-            (&mut input).take(size as u64).read_to_end(chunk)?;
-            (&mut input).take(size as u64).read_until(b'\n', chunk).map(drop)
-        };
-        let (mut chunk, mut next, mut size) = (Vec::new(), Vec::new(), FIRST_BLOCK);
-        read(&mut chunk, size).map_err(unreadable)?;
-        if self.encoding.is_none() {
-            self.encoding = identify(&chunk)?;
-        }
-        let decoder = self.encoding.unwrap_or(UTF_8).new_decoder();
-        let mut text =
-            Text { encoding: &mut self.encoding, decoder, rest: String::new(), lines: 0 };
-        loop {
-            size = (2 * size).min(LARGEST_BLOCK);
-            let mut outcome = Ok(());
-            // In a long file, the next block is read while this one is parsed.
-            let goes_on = if size == LARGEST_BLOCK {
-                rayon::in_place_scope(|scope| {
-                    scope.spawn(|_| outcome = read(&mut next, size));
-                    text.take(&chunk, &mut visit)
-                })?
-            } else {
-                let goes_on = text.take(&chunk, &mut visit)?;
-                if goes_on {
-                    outcome = read(&mut next, size);
-                }
-                goes_on
-            };
-            if !goes_on {
-                return Ok(());
+    /// The lines that have come, once they make `least` bytes or the input ends.
+    pub fn block(&mut self, least: usize) -> Result<Option<Block>> {
+        let (mut bytes, mut is_whole) = (Vec::new(), false);
+        while !is_whole {
+            let come = self.input.fill_buf().map_err(unreadable)?;
+            if come.is_empty() {
+                break;
             }
-            outcome.map_err(unreadable)?;
-            std::mem::swap(&mut chunk, &mut next);
+            let start = usize::from(std::mem::take(&mut self.after_return) && come[0] == b'\n');
+            let end = memrchr2(b'\n', b'\r', &come[start..]).map(|last| start + last + 1);
+            let end = end.filter(|end| bytes.len() + end >= least);
+            let taken = end.unwrap_or(come.len());
+            bytes.extend_from_slice(&come[start..taken]);
+            self.input.consume(taken);
+            check_length(self.given + 1, bytes.len().saturating_sub(least))?;
+            is_whole = end.is_some();
         }
-    }
-}
-
-/// The state of decoding.
-struct Text<'a> {
-    encoding: &'a mut Option<&'static Encoding>,
-    decoder: Decoder,
-    /// What has not been given out, as its line has not ended.
-    rest: String,
-    lines: usize,
-}
-
-impl Text<'_> {
-    /// Gives out the lines that `chunk` completes, and answers whether to go on. An empty chunk
-    /// ends the text.
-    fn take(
-        &mut self,
-        chunk: &[u8],
-        visit: &mut impl FnMut(&str, &mut usize) -> Result<bool>,
-    ) -> Result<bool> {
-        if self.encoding.is_none()
-            && let Some(encoding) = guess(chunk)
-        {
-            (*self.encoding, self.decoder) = (Some(encoding), encoding.new_decoder());
-        }
-        let (encoding, last) = (self.decoder.encoding(), chunk.is_empty());
-        // The usual case needs no copy. The first chunk is decoded, for its byte order mark.
-        if encoding == UTF_8
-            && self.lines > 0
-            && self.rest.is_empty()
-            && chunk.ends_with(b"\n")
-            && let Some(text) = UTF_8.decode_without_bom_handling_and_without_replacement(chunk)
-        {
-            return visit(&text, &mut self.lines);
-        }
-
-        self.rest.reserve(3 * chunk.len() + 16);
-        let outcome =
-            self.decoder.decode_to_string_without_replacement(chunk, &mut self.rest, last);
-        let is_valid = outcome.0 == DecoderResult::InputEmpty;
-        // A return at the very end may yet be followed by its line feed.
-        let settled = self.rest.strip_suffix('\r').unwrap_or(&self.rest).as_bytes();
-        let whole = memchr::memrchr2(b'\n', b'\r', settled).map_or(0, |end| end + 1);
-        let end = if last && is_valid { self.rest.len() } else { whole };
-        if !visit(&self.rest[..end], &mut self.lines)? {
-            return Ok(false);
-        }
-        self.rest.drain(..end);
-        check_length(self.lines + 1, self.rest.len())?;
-        if !is_valid {
+        let start = &bytes[..bytes.len().min(4096)];
+        let controls = start.iter().filter(|b| b.is_ascii_control() && !b.is_ascii_whitespace());
+        if self.given == 0 && controls.count() > 2 + start.len() / 20 {
             refuse!(
-                "line {} is not valid {}; give the file's --encoding, or save it as UTF-8",
-                self.lines + 1,
-                encoding.name()
+                "this is not delimited text, ARFF, xlsx or Parquet; save it as one of those. "
+                "If it is UTF-16 text, give " [encoding = "utf-16le"]
             );
         }
-        Ok(!last)
-    }
-}
-
-/// Lines end in a line feed, a return, or both. Answers whether `visit` wants more.
-pub fn each_line(
-    mut text: &str,
-    number: &mut usize,
-    mut visit: impl FnMut(usize, &str) -> Result<bool>,
-) -> Result<bool> {
-    while !text.is_empty() {
-        let end = memchr::memchr2(b'\n', b'\r', text.as_bytes()).unwrap_or(text.len());
-        let (line, rest) = text.split_at(end);
-        *number += 1;
-        if !visit(*number, line)? {
-            return Ok(false);
+        let before = self.given;
+        let returns = memchr_iter(b'\r', &bytes).filter(|at| bytes.get(at + 1) != Some(&b'\n'));
+        self.given += memchr_iter(b'\n', &bytes).count() + returns.count();
+        if self.given > MAX_CELLS + BLOCK {
+            refuse!("there are over 200 million lines, which is past the limit; use fewer rows");
         }
-        text = rest.strip_prefix("\r\n").or(rest.get(1..)).unwrap_or("");
+        self.after_return = bytes.ends_with(b"\r");
+        Ok((!bytes.is_empty()).then_some(Block { bytes, encoding: self.encoding, before }))
     }
-    Ok(true)
+
+    /// Gives each line with its number, for as long as `visit` answers true.
+    pub fn scan(mut self, mut visit: impl FnMut(usize, &str) -> Result<bool>) -> Result<()> {
+        while let Some(block) = self.block(1)?
+            && block.scan(&mut visit)?
+        {}
+        Ok(())
+    }
 }
 
-/// The encoding that a byte order mark gives. Refuses what is not text.
-fn identify(start: &[u8]) -> Result<Option<&'static Encoding>> {
-    let marked = Encoding::for_bom(start).map(|(encoding, _)| encoding);
-    let controls = start.iter().filter(|b| b.is_ascii_control() && !b.is_ascii_whitespace());
-    if marked.is_none() && controls.count() > 2 + start.len() / 20 {
-        refuse!(
-            "this is not delimited text, ARFF or xlsx; unpack it, or save it as one of those. \
-             If it is UTF-16 text, give --encoding utf-16le"
-        );
+impl Block {
+    /// Answers whether `visit` wants more.
+    pub fn scan(&self, mut visit: impl FnMut(usize, &str) -> Result<bool>) -> Result<bool> {
+        let mut taken = Taken::default();
+        while let Some((number, line)) = self.next(&mut taken) {
+            if !visit(number, line?)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
-    Ok(marked)
-}
 
-fn guess(chunk: &[u8]) -> Option<&'static Encoding> {
-    let ascii = Encoding::ascii_valid_up_to(chunk);
-    (ascii < chunk.len()).then(|| {
-        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-        detector.feed(&chunk[..chunk.len().min(ascii + FIRST_BLOCK)], false);
-        detector.guess(None, Utf8Detection::Allow)
-    })
+    /// The next line, with its number from 1.
+    pub fn next(&self, (bytes, lines): &mut Taken) -> Option<(usize, Result<&str>)> {
+        let rest = self.bytes.get(*bytes..).filter(|rest| !rest.is_empty())?;
+        let (line, end) = rest.split_at(memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()));
+        *bytes += line.len() + 1 + usize::from(end.starts_with(b"\r\n"));
+        *lines += 1;
+        Some((self.before + *lines, self.text(self.before + *lines, line)))
+    }
+
+    fn text<'a>(&self, number: usize, line: &'a [u8]) -> Result<&'a str> {
+        match (std::str::from_utf8(line), self.encoding) {
+            // The decoder puts this character for bytes that its encoding lacks.
+            (Ok(line), Some(encoding)) if line.contains(char::REPLACEMENT_CHARACTER) => {
+                refuse!("line {number} is not valid " (encoding.name()) "; give the file's own " [encoding])
+            }
+            (Ok(line), _) => Ok(line),
+            (Err(_), _) => refuse!(
+                "line {number} is not valid UTF-8; save the file as UTF-8, or name its encoding, "
+                "such as " [encoding = "windows-1252"]
+            ),
+        }
+    }
 }

@@ -43,14 +43,21 @@ pub struct ReadOptions {
     /// The decimal mark [default: found from the table]
     #[arg(long, hide_short_help = true)]
     pub decimal: Option<Decimal>,
-    /// The text encoding, such as utf-8, utf-16le or windows-1252 [default: found from the file]
+    /// The text encoding, such as windows-1252; a byte order mark overrides it [default: utf-8]
     #[arg(long, value_name = "NAME", hide_short_help = true)]
     pub encoding: Option<String>,
     /// The workbook's sheet: a name, or a position from 1 [default: the first with a table]
     #[arg(long, hide_short_help = true)]
     pub sheet: Option<String>,
+    /// Whether a table without a label is refused.
     #[arg(skip)]
     pub need: LabelNeed,
+    /// Columns that a function was found on, which are never guessed to be the label.
+    #[arg(skip)]
+    pub features: Vec<String>,
+    /// Whether a row of empty cells counts, so that answers line up with the input.
+    #[arg(skip)]
+    pub keep_empty_rows: bool,
 }
 
 impl ReadOptions {
@@ -73,25 +80,34 @@ pub enum LabelNeed {
     Required,
 }
 
+/// What separates the cells of a line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[repr(u8)]
 pub enum Delimiter {
+    /// ,
     #[value(alias = ",")]
-    Comma,
+    Comma = b',',
+    /// ;
     #[value(alias = ";")]
-    Semicolon,
+    Semicolon = b';',
+    /// One tab
     #[value(aliases = ["\t", "\\t"])]
-    Tab,
+    Tab = b'\t',
+    /// |
     #[value(alias = "|")]
-    Bar,
+    Bar = b'|',
     /// Runs of spaces or tabs
     #[value(alias = " ")]
-    Space,
+    Space = b' ',
 }
 
+/// The mark before a number's fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Decimal {
+    /// 1,234.5
     #[value(alias = ".")]
     Point,
+    /// 1.234,5
     #[value(alias = ",")]
     Comma,
 }

@@ -1,42 +1,41 @@
 //! The one line that says what was read.
 
-use std::fmt::{self, Write};
+use std::fmt;
 
 use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
 
-use super::gather::Gathered;
-use super::roles::{gaps, width};
-use super::{Decimal, Rows};
 use crate::table::{Label, Table, Values};
+use crate::{Message, message};
 
 /// What was read, left out and filled in. It displays as one line.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Reading {
     source: String,
     summary: String,
-    /// The number of features, where a stored scaler sets it.
-    pub(super) width: Option<usize>,
     /// Each reason, with its columns.
     left_out: Vec<(&'static str, Vec<String>)>,
-    notes: Vec<String>,
+    notes: Message,
 }
 
 impl fmt::Display for Reading {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}: {}{}", self.source, self.summary, self.omissions())?;
-        self.notes.iter().try_for_each(|note| write!(f, "; {note}"))
+        self.message().fmt(f)
     }
 }
 
 impl Reading {
     pub(super) fn new(source: &str) -> Self {
-        let (summary, left_out, notes) = Default::default();
-        Self { source: shown(source), summary, width: None, left_out, notes }
+        Self { source: shown(source), ..Self::default() }
     }
 
-    pub(super) fn note(&mut self, note: impl Into<String>) {
-        self.notes.push(note.into());
+    /// The line, for a front end to word.
+    pub fn message(&self) -> Message {
+        message!("{}: {}{}", self.source, self.summary, self.omissions()).and(self.notes.clone())
+    }
+
+    pub(super) fn note(&mut self, note: impl Into<Message>) {
+        self.notes = std::mem::take(&mut self.notes).and("; ").and(note);
     }
 
     pub(super) fn leave_out(&mut self, column: &str, reason: &'static str) {
@@ -47,37 +46,29 @@ impl Reading {
     }
 
     pub(super) fn omissions(&self) -> String {
-        self.left_out.iter().fold(String::new(), |mut text, (reason, columns)| {
-            let _ = write!(text, "; left out {} ({reason})", list(columns.iter().cloned()));
-            text
-        })
+        let omission = |(reason, columns): &(_, Vec<_>)| {
+            format!("; left out {} ({reason})", list(columns.clone()))
+        };
+        self.left_out.iter().map(omission).collect()
     }
 
-    pub(super) fn note_notation(&mut self, rows: &Rows, columns: &[Gathered]) {
-        if let Some(encoding) = rows.unusual_encoding() {
-            self.note(format!("read as {encoding}"));
-        }
-        if columns.iter().any(|column| column.notation.decimal == Some(Decimal::Comma)) {
-            self.note("decimal commas");
-        }
-    }
-
-    pub(super) fn summarise(&mut self, table: &Table) {
+    /// `stored_width` is the number of features, where a stored scaler sets it.
+    pub(super) fn summarise(&mut self, table: &Table, stored_width: Option<usize>) {
         let features =
-            self.width.unwrap_or_else(|| table.features.iter().map(|c| width(&c.values)).sum());
+            stored_width.unwrap_or_else(|| table.features.iter().map(|c| c.values.width()).sum());
         self.summary =
             format!("{}, {}", counted(table.rows(), "row"), counted(features, "feature"));
         let (mut text, mut filled, mut gap_count) = (Vec::new(), Vec::new(), 0);
         for column in &table.features {
             match &column.values {
-                _ if self.width.is_none() && column.values.is_constant() => {}
+                _ if stored_width.is_none() && column.values.is_constant() => {}
                 Values::Text { names, .. } => {
                     let values = counted(names.len(), "value");
                     text.push(format!("{} has {values}", quote(&column.name)));
                     self.note_lookalikes(&column.name, names);
                 }
                 numbers => {
-                    let count = gaps(numbers);
+                    let count = numbers.gaps();
                     gap_count += count;
                     filled.extend((count > 0).then(|| quote(&column.name)));
                 }
@@ -157,6 +148,7 @@ pub fn list(items: impl IntoIterator<Item = String>) -> String {
     }
 }
 
+/// Such as "1 row" or "3 classes".
 pub fn counted(count: usize, noun: &str) -> String {
     match (count, noun.ends_with('s')) {
         (1, _) => format!("1 {noun}"),

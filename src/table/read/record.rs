@@ -1,22 +1,15 @@
-//! One row of cells, as every format gives it.
+//! One row of cells, as the formats that store rows give it.
 
 use std::ops::Range;
 
+use super::cell::{Form, is_void};
 use crate::{Result, refuse};
 
 const MAX_RECORD_BYTES: usize = 64 << 20;
 const MAX_RECORD_CELLS: usize = 1 << 20;
 
-/// Takes each record that is not blank, and answers whether it wants more.
+/// Takes each record, and answers whether it wants more.
 pub type Visit<'a> = &'a mut dyn FnMut(&Record) -> Result<bool>;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
-    Bare,
-    Quoted,
-    /// A workbook's number, which has a decimal point whatever its text cells have.
-    Number,
-}
 
 #[derive(Clone, Debug, Default)]
 pub struct Record {
@@ -24,7 +17,7 @@ pub struct Record {
     pub line: usize,
     /// What the cells point into.
     pub text: String,
-    cells: Vec<(Range<usize>, Form)>,
+    pub cells: Vec<(Range<usize>, Form)>,
 }
 
 impl Record {
@@ -35,20 +28,10 @@ impl Record {
     }
 
     /// Adds a cell that is a part of `text`.
-    #[inline]
-    pub fn mark(&mut self, mut part: Range<usize>, form: Form) -> Result<()> {
-        let cell = &self.text.as_bytes()[part.clone()];
-        let is_plain = |end: Option<&u8>| end.is_none_or(u8::is_ascii_graphic);
-        if !(is_plain(cell.first()) && is_plain(cell.last())) {
-            let rest = self.text[part.clone()].trim_start_matches(is_padding);
-            part.start = part.end - rest.len();
-            part.end = part.start + rest.trim_end_matches(is_padding).len();
-        }
-        if self.cells.len() == MAX_RECORD_CELLS {
-            refuse!(
-                "line {} has over a million cells, and the limit is 65,536 features",
-                self.line
-            );
+    #[inline(always)]
+    pub fn mark(&mut self, part: Range<usize>, form: Form) -> Result<()> {
+        if self.len() == MAX_RECORD_CELLS {
+            refuse!("line {} has over a million cells; the limit is 65,536 features", self.line);
         }
         self.cells.push((part, form));
         Ok(())
@@ -61,17 +44,18 @@ impl Record {
         self.mark(start..self.text.len(), form)
     }
 
-    pub fn remove_first(&mut self) {
-        self.cells.remove(0);
-    }
-
     pub fn len(&self) -> usize {
         self.cells.len()
     }
 
     /// The length without empty cells at the end.
     pub fn used(&self) -> usize {
-        self.cells.iter().rposition(|(part, _)| !part.is_empty()).map_or(0, |last| last + 1)
+        (0..self.len()).rfind(|&at| !self.get(at).is_empty()).map_or(0, |last| last + 1)
+    }
+
+    /// How many cells are not empty.
+    pub fn filled(&self) -> usize {
+        self.iter().filter(|cell| !cell.is_empty()).count()
     }
 
     /// A lone `""` is not blank: it is how a table of one column has a gap.
@@ -79,11 +63,24 @@ impl Record {
         self.used() == 0 && !matches!(self.cells[..], [(_, Form::Quoted)])
     }
 
-    /// A cell without the spaces round it. Past the end, cells are empty.
-    #[inline]
-    pub fn cell(&self, position: usize) -> (&str, Form) {
+    /// Whether it starts as a comment does.
+    pub fn is_marked(&self) -> bool {
+        let (cell, form) = self.cell(0);
+        (cell.starts_with(['#', '%']) || cell.starts_with("//"))
+            && form == Form::Bare
+            && !is_void(cell)
+    }
+
+    /// A cell as typed, with any spaces round it. Past the end, cells are empty.
+    #[inline(always)]
+    pub fn padded(&self, position: usize) -> (&str, Form) {
         let cell = self.cells.get(position);
         cell.map_or(("", Form::Bare), |(part, form)| (&self.text[part.clone()], *form))
+    }
+
+    pub fn cell(&self, position: usize) -> (&str, Form) {
+        let (cell, form) = self.padded(position);
+        (trim(cell), form)
     }
 
     pub fn get(&self, position: usize) -> &str {
@@ -93,19 +90,12 @@ impl Record {
     pub fn iter(&self) -> impl Iterator<Item = &str> + Clone {
         (0..self.len()).map(|position| self.get(position))
     }
-
-    /// How many cells are not empty.
-    pub fn filled(&self) -> usize {
-        self.iter().filter(|cell| !cell.is_empty()).count()
-    }
 }
 
 pub fn trim(cell: &str) -> &str {
-    cell.trim_matches(is_padding)
-}
-
-fn is_padding(c: char) -> bool {
-    c.is_whitespace() || c.is_control() || matches!(c, '\u{feff}' | '\u{200b}')
+    let is_padding =
+        |c: char| c.is_whitespace() || c.is_control() || matches!(c, '\u{feff}' | '\u{200b}');
+    cell.trim_matches(|c: char| !c.is_ascii_graphic() && is_padding(c))
 }
 
 pub fn check_length(line: usize, bytes: usize) -> Result<()> {
@@ -115,23 +105,31 @@ pub fn check_length(line: usize, bytes: usize) -> Result<()> {
     Ok(())
 }
 
-/// The first records of a scan: enough to tell the layout from. An error after the first record
-/// just ends the sample, since the full pass will meet it again.
+/// The first records that are not blank: enough to tell the layout from.
 pub fn sample(scan: impl FnOnce(Visit) -> Result<()>) -> Result<Vec<Record>> {
-    let (mut head, mut size) = (Vec::new(), 0);
-    let outcome = scan(&mut |record| {
-        head.push(record.clone());
-        size += record.text.len() + record.len();
-        Ok(head.len() < 200 && (size < 1 << 20 || head.len() < 6))
-    });
-    match outcome {
-        Err(error) if head.len() < 2 => Err(error),
-        _ => Ok(head),
-    }
+    let (mut head, mut rows, mut size) = (Vec::new(), 0, 0);
+    scan(&mut |record| {
+        if !record.is_blank() {
+            head.push(record.clone());
+            rows += usize::from(!record.is_marked());
+            size += record.text.len() + record.len();
+        }
+        Ok(rows < 200 && head.len() < 2000 && (size < 1 << 20 || head.len() < 6))
+    })?;
+    Ok(head)
 }
 
-/// The commonest number of cells. A tie goes to the later record, as titles come first.
-pub fn usual_length(records: &[Record]) -> usize {
-    let count = |length: &usize| records.iter().filter(|record| record.len() == *length).count();
-    records.iter().map(Record::len).max_by_key(count).unwrap_or(0)
+/// The records without the comments among them, and their commonest number of cells. A tie goes
+/// to the later record, as titles come first.
+pub fn body(head: &[Record]) -> (Vec<&Record>, usize) {
+    // Rows may well start with a mark, as in #12 or #ff0000, but seldom with a mark and a space.
+    let is_comment = |record: &Record| {
+        let rest = record.get(0).trim_start_matches(['#', '%', '/']);
+        record.is_marked() && (record.len() == 1 || rest.is_empty() || rest.starts_with(' '))
+    };
+    let are_all = head.iter().all(is_comment);
+    let body: Vec<_> = head.iter().filter(|record| are_all || !is_comment(record)).collect();
+    let count = |length: &usize| body.iter().filter(|record| record.len() == *length).count();
+    let length = body.iter().map(|record| record.len()).max_by_key(count).unwrap_or(0);
+    (body, length)
 }

@@ -1,279 +1,269 @@
-//! Working out what each column of a new table is: label, folds, feature, or left out.
+//! The one place that gives columns their roles: label, folds, groups, feature, or left out.
 
-use rustc_hash::FxHashSet;
+use super::cells::{Cells, Fault};
+use super::features::{DATES, IDENTIFIER, check_for_totals, reason_to_leave_out};
+use super::header::is_label_name;
+use super::known::{self, Role};
+use super::label;
+use super::layout::Kind;
+use super::options::{Decimal, LabelNeed};
+use super::reading::{Reading, counted, list, quote};
+use super::rows::{Format, Rows};
+use crate::table::scaler::{Scale, check_encoded_size};
+use crate::table::{Column, Label, Scaler, Table, Values};
+use crate::{Message, Result, message, refuse};
 
-use super::gather::{Gathered, Kind, check_numbers, gather, vote};
-use super::layout::Layout;
-use super::reading::{Reading, list, quote};
-use super::{LabelNeed, ReadOptions, Rows, label};
-use crate::table::scaler::check_encoded_size;
-use crate::table::{Column, Table, Values};
-use crate::{Result, refuse};
-
-/// With fewer rows, whole numbers may well rise by chance.
-const FEWEST_ROWS_TO_RISE: usize = 10;
-
-/// The columns that the user's flags name.
-pub struct Flags {
-    pub label: Option<usize>,
-    pub fold: Option<usize>,
-    pub group: Option<usize>,
-    pub ignore: FxHashSet<usize>,
-    keep: FxHashSet<usize>,
-    text: FxHashSet<usize>,
-}
-
-impl Flags {
-    pub fn resolve(layout: &Layout, options: &ReadOptions) -> Result<Self> {
-        let set = |flag, values| layout.resolve(flag, values).map(FxHashSet::from_iter);
-        let flags = Self {
-            label: layout.resolve_one("--label", options.label.as_ref())?,
-            fold: layout.resolve_one("--fold-column", options.fold_column.as_ref())?,
-            group: layout.resolve_one("--group", options.group.as_ref())?,
-            ignore: set("--ignore", &options.ignore)?,
-            keep: set("--keep", &options.keep)?,
-            text: set("--text", &options.text)?,
-        };
-        let mut taken = FxHashSet::default();
-        let all = flags.label.iter().chain(&flags.fold).chain(&flags.ignore).chain(&flags.keep);
-        if let Some(&twice) = all.into_iter().find(|&&position| !taken.insert(position)) {
-            refuse!(
-                "column {} is given to two of --label, --fold-column, --ignore and --keep; choose one",
-                quote(&layout.names[twice])
-            );
-        }
-        Ok(flags)
-    }
-
-    /// Whether the column has a role other than that of a feature.
-    pub fn claims(&self, position: usize) -> bool {
-        [self.label, self.fold, self.group].contains(&Some(position))
-            || self.ignore.contains(&position)
-    }
-
-    pub fn groups(&self, rows: &mut Rows, reading: &mut Reading) -> Result<Option<Vec<u32>>> {
-        let Some(position) = self.group else { return Ok(None) };
-        let column = gather(rows, &[(position, Kind::Names)])?.remove(0);
-        label::parts(column, "group", &rows.layout.names, reading).map(Some)
-    }
-
-    /// Reads the planned features, then the label and the folds.
-    pub fn gather(&self, rows: &mut Rows, mut plan: Vec<(usize, Kind)>) -> Result<Columns> {
-        plan.extend(self.label.into_iter().chain(self.fold).map(|at| (at, Kind::Names)));
-        let mut features = gather(rows, &plan)?;
-        let fold = self.fold.and_then(|_| features.pop());
-        let label = self.label.and_then(|_| features.pop());
-        Ok(Columns { features, label, fold })
-    }
-}
-
-pub struct Columns {
-    pub features: Vec<Gathered>,
-    pub label: Option<Gathered>,
-    pub fold: Option<Gathered>,
-}
-
-pub fn infer(rows: &mut Rows, options: &ReadOptions, reading: &mut Reading) -> Result<Table> {
-    let mut flags = Flags::resolve(&rows.layout, options)?;
-    let names = rows.layout.names.clone();
+/// Works out what each column of a new table is.
+pub fn infer(rows: &mut Rows, reading: &mut Reading) -> Result<Table> {
+    let options = rows.options.clone();
+    let (mut roles, is_code) = known::given_roles(&rows.layout, &options)?;
     if options.no_label && options.need == LabelNeed::Required {
-        refuse!("this needs a class for each row, so it cannot run with --no-label");
-    }
-    if flags.label.is_none() && !options.no_label {
-        flags.label = named_label(&names, &flags)?;
+        refuse!("this needs a class for each row, so it cannot run with "[no_label]);
+    } else if !(options.no_label || roles.contains(&Role::Label))
+        && let Some(at) = named_label(rows, &roles)?
+    {
+        roles[at] = Role::Label;
     }
 
-    let plan = plan(rows, &flags, reading);
-    let Columns { features: mut gathered, mut label, fold } = flags.gather(rows, plan.clone())?;
-    correct_kinds(rows, &flags, &plan, &mut gathered)?;
-    let remedy = "correct it, leave it empty, or give the column to --text or --ignore";
-    check_numbers(rows, &gathered, remedy)?;
-    reading.note_notation(rows, &gathered);
+    let mut plan = Vec::new();
+    for (at, column) in rows.layout.columns.iter().enumerate() {
+        match (roles[at], column.kind) {
+            (Role::Ignored, _) => reading.leave_out(&column.name, "ignored"),
+            (Role::Free, Kind::Nested) => reading.leave_out(&column.name, "lists or bytes"),
+            (Role::Free, Kind::Dates) if !is_code[at] => reading.leave_out(&column.name, DATES),
+            (Role::Free, _) if column.is_index => reading.leave_out(&column.name, IDENTIFIER),
+            (Role::Kept, Kind::Dates) if !is_code[at] => refuse!(
+                "column " (quote(&column.name)) " holds dates or times; turn them into numbers, "
+                "or make each a feature with " [text]
+            ),
+            (Role::Free | Role::Kept, kind) => {
+                plan.push((at, is_code[at] || kind != Kind::Numbers))
+            }
+            _ => {}
+        }
+    }
+    let is_fixed = |at: usize| {
+        is_code[at]
+            || matches!(rows.format, Format::Arff(..))
+            || rows.layout.columns[at].kind == Kind::Nominal
+    };
+    let fixed: Vec<bool> = (0..roles.len()).map(is_fixed).collect();
+    let (cells, mut named) = read(rows, &plan, &roles)?;
+    let retype = |(cells, &(at, _)): (Cells, &(usize, bool))| {
+        if fixed[at] { Some(cells) } else { cells.retyped(rows.layout.columns[at].notation) }
+    };
+    let cells: Vec<Option<Cells>> = cells.into_iter().zip(&plan).map(retype).collect();
+    // Columns whose first cells misled are read again.
+    let misled: Vec<_> =
+        plan.iter().zip(&cells).filter(|(_, c)| c.is_none()).map(|(p, _)| (p.0, true)).collect();
+    let mut again = if misled.is_empty() { Vec::new() } else { rows.columns(&misled)? }.into_iter();
+    let cells: Vec<Cells> =
+        cells.into_iter().filter_map(|cells| cells.or_else(|| again.next())).collect();
+    let remedy =
+        message!("correct it, leave it empty, or give the column to " [text] " or " [ignore]);
+    check_numbers(rows, &plan, &cells, remedy, reading)?;
 
-    let mut features: Vec<(usize, Column)> = (gathered.into_iter())
-        .map(|g| (g.position, Column { name: names[g.position].clone(), values: g.into_values() }))
-        .collect();
-    check_for_totals(&features)?;
-    features.retain(|(position, column)| {
-        let reason = reason_to_leave_out(&column.values, rows.layout.is_unnamed(*position));
-        let reason = reason.filter(|_| !flags.keep.contains(position));
+    let column = |(cells, &(at, _)): (Cells, &(usize, bool))| {
+        (at, Column { name: rows.layout.columns[at].name.clone(), values: cells.into_values(None) })
+    };
+    let mut features: Vec<(usize, Column)> = cells.into_iter().zip(&plan).map(column).collect();
+    check_for_totals(features.iter().map(|(_, column)| &column.values))?;
+    features.retain(|&(at, ref column)| {
+        let (heading, values) = (&rows.layout.columns[at], &column.values);
+        let is_empty = values.is_constant() && values.gaps() == values.len();
+        let is_unnamed =
+            heading.kind == Kind::Vacant || (rows.layout.has_header && heading.typed.is_empty());
+        let reason = match () {
+            () if roles[at] == Role::Kept => None,
+            () if is_empty && heading.kind == Kind::Vacant => return false,
+            () if is_empty => Some("empty"),
+            () if is_unnamed && 2 * values.gaps() > values.len() => Some("notes without a heading"),
+            () => reason_to_leave_out(column).filter(|&reason| !(reason == DATES && is_code[at])),
+        };
         reason.inspect(|reason| reading.leave_out(&column.name, reason)).is_none()
     });
 
-    if label.is_none() && !options.no_label {
-        let (free, columns): (Vec<usize>, Vec<&Column>) = (features.iter().enumerate())
-            .filter(|(_, (position, _))| !flags.keep.contains(position))
-            .map(|(index, (_, column))| (index, column))
-            .unzip();
-        if let Some(choice) = label::guess(&columns, options.need)? {
-            // Class names are text as typed, and gaps are judged differently.
-            let (position, _) = features.remove(free[choice]);
-            label = gather(rows, &[(position, Kind::Names)])?.pop();
+    if !(options.no_label || roles.contains(&Role::Label)) {
+        let free =
+            features.iter().filter(|(at, c)| roles[*at] == Role::Free && !c.values.is_constant());
+        let choice = label::guess(&free.map(|(_, column)| column).collect::<Vec<_>>(), &options)?;
+        if let Some(index) = choice.and_then(|c| features.iter().position(|f| f.1.name == c.name)) {
+            let (at, column) = features.remove(index);
+            roles[at] = Role::Label;
+            named.push((at, as_label(rows, at, column)?));
         }
     }
-    let label = label::finish(label, &names, options, reading)?;
-    for (position, Column { name, values }) in &features {
-        if let Some(label) = &label
-            && !flags.keep.contains(position)
+    if features.is_empty() {
+        refuse!("no column is left to be a feature" (reading.omissions()) "; see " [keep] " and " [no_label]);
+    }
+    let (positions, features): (Vec<usize>, _) = features.into_iter().unzip();
+    let table = assemble(rows, features, named, &roles, reading)?;
+    for (at, Column { name, values }) in positions.into_iter().zip(&table.features) {
+        if let Some(label) = &table.label
+            && roles[at] == Role::Free
             && label::is_copy(values, label)
         {
             let (name, label) = (quote(name), quote(&label.column));
             refuse!(
-                "column {name} is the label {label} under another name, and would give it away; \
-                 leave it out with --ignore {name}, or use it with --keep {name}"
+                "column {name} is the label {label} under another name, and would give it away; "
+                "leave it out with " [ignore = name] ", or use it with " [keep = name]
             );
-        }
-        if values.is_constant() {
+        } else if values.is_constant() {
             reading.leave_out(name, "constant");
         }
     }
-    if features.is_empty() {
-        refuse!(
-            "no column is left to be a feature{}; see --keep and --no-label",
-            reading.omissions()
-        );
-    }
-
-    let folds = fold.map(|fold| label::parts(fold, "fold", &names, reading)).transpose()?;
-    let groups = flags.groups(rows, reading)?;
-    let features = features.into_iter().map(|(_, column)| column).collect();
-    let table = Table { folds, groups, ..Table::new(&rows.name, features, label)? };
-    check_encoded_size(table.rows(), table.features.iter().map(|c| (&*c.name, width(&c.values))))?;
+    check_encoded_size(table.rows(), table.features.iter().map(|c| (&*c.name, c.values.width())))?;
     Ok(table)
 }
 
-/// How many features a freshly read column gives.
-pub fn width(values: &Values) -> usize {
-    match values {
-        _ if values.is_constant() => 0,
-        Values::Numbers(_) => 1,
-        Values::Text { names, .. } => names.len(),
-    }
-}
-
-fn named_label(names: &[String], flags: &Flags) -> Result<Option<usize>> {
-    let is_free = |at: &usize| !flags.claims(*at) && !flags.keep.contains(at);
-    let named = (0..names.len()).filter(is_free).filter(|&at| label::is_label_name(&names[at]));
-    match &named.collect::<Vec<_>>()[..] {
-        [] => Ok(None),
-        &[only] => Ok(Some(only)),
-        several => refuse!(
-            "the label could be any of {}; choose with --label",
-            list(several.iter().map(|&at| quote(&names[at])))
-        ),
-    }
-}
-
-/// The columns that may be features, each with the kind that its first cells suggest.
-fn plan(rows: &Rows, flags: &Flags, reading: &mut Reading) -> Vec<(usize, Kind)> {
-    let layout = &rows.layout;
-    let occupied = (0..layout.names.len()).filter(|&position| !layout.is_vacant(position));
-    let mut plan = Vec::new();
-    for (index, position) in occupied.enumerate() {
-        let name = &layout.names[position];
-        if flags.ignore.contains(&position) {
-            reading.leave_out(name, "ignored");
-        } else if flags.claims(position) {
-            continue;
-        } else if ((index == 0 && layout.is_unnamed(position)) || layout.is_old_index(position))
-            && !flags.keep.contains(&position)
-        {
-            reading.leave_out(name, "identifier");
-        } else {
-            let kind = fixed_kind(rows, flags, position).unwrap_or_else(|| {
-                let notation = rows.notation(position);
-                let cells = layout.head.iter().map(|record| record.cell(position));
-                let votes: i64 = cells.map(|(cell, form)| vote(notation.parse(cell, form))).sum();
-                if votes < 0 { Kind::Text } else { Kind::Numbers }
-            });
-            plan.push((position, kind));
-        }
-    }
-    plan
-}
-
-fn fixed_kind(rows: &Rows, flags: &Flags, position: usize) -> Option<Kind> {
-    flags.text.contains(&position).then_some(Kind::Text).or_else(|| rows.declared_kind(position))
-}
-
-/// Reads again the columns whose first cells misled.
-fn correct_kinds(
+/// Finds the columns that a stored scaler needs, with the types that they had in training.
+pub fn recall(
     rows: &mut Rows,
-    flags: &Flags,
-    plan: &[(usize, Kind)],
-    gathered: &mut [Gathered],
+    scaler: &Scaler,
+    label: Option<&str>,
+    reading: &mut Reading,
+) -> Result<Table> {
+    let (used, roles) = known::locate(&rows.layout, scaler, label, &rows.options, reading)?;
+    let plan: Vec<_> =
+        used.iter().map(|&(at, scale)| (at, matches!(scale, Scale::Text { .. }))).collect();
+    let (cells, named) = read(rows, &plan, &roles)?;
+    check_numbers(rows, &plan, &cells, known::REMEDY.into(), reading)?;
+    let column = |(cells, (_, scale)): (Cells, (usize, &Scale))| {
+        let known = if let Scale::Text { values, .. } = scale { Some(&values[..]) } else { None };
+        Column { name: scale.name().into(), values: cells.into_values(known) }
+    };
+    assemble(rows, cells.into_iter().zip(used).map(column).collect(), named, &roles, reading)
+}
+
+/// The column that has a label's name, or else the last of an ARFF file, as in Weka.
+fn named_label(rows: &Rows, roles: &[Role]) -> Result<Option<usize>> {
+    let columns = &rows.layout.columns;
+    let is_free =
+        |&at: &usize| roles[at] == Role::Free && !rows.options.features.contains(&columns[at].name);
+    let named = (0..roles.len()).filter(|&at| is_label_name(&columns[at].name)).filter(is_free);
+    let is_class = |&at: &usize| matches!(&rows.format, Format::Arff(_, arff) if arff.attributes[at].declared.is_some());
+    match named.collect::<Vec<_>>()[..] {
+        [] => Ok((0..roles.len())
+            .rfind(|&at| !roles[at].is_claimed())
+            .filter(is_class)
+            .filter(is_free)),
+        [only] => Ok(Some(only)),
+        ref all => {
+            refuse!("the label could be any of " (list(all.iter().map(|&at| rows.layout.quoted(at)))) "; choose with " [label])
+        }
+    }
+}
+
+/// The label, the folds and the groups, each with its position.
+type Named = Vec<(usize, Label)>;
+
+/// Reads the planned features and the named columns in one pass.
+fn read(rows: &mut Rows, plan: &[(usize, bool)], roles: &[Role]) -> Result<(Vec<Cells>, Named)> {
+    let is_named = |&at: &usize| matches!(roles[at], Role::Label | Role::Fold | Role::Group);
+    let positions = (0..roles.len()).filter(is_named);
+    let all: Vec<_> = plan.iter().copied().chain(positions.clone().map(|at| (at, true))).collect();
+    if let Some(&(at, _)) = all.iter().find(|(at, _)| rows.layout.columns[*at].kind == Kind::Nested)
+    {
+        refuse!(
+            "column {} holds lists or bytes; save it as numbers or text",
+            rows.layout.quoted(at)
+        );
+    }
+    let (mut cells, mut named) = (rows.columns(&all)?, Vec::new());
+    for (at, cells) in positions.zip(cells.split_off(plan.len())) {
+        let Cells::Text(text) = cells else { unreachable!("it was read as text") };
+        if let Some(line) = text.first_gap().filter(|_| roles[at] != Role::Label) {
+            refuse!(
+                "{}: the {} is missing; give every row one",
+                place(rows, line, at),
+                roles[at].noun()
+            );
+        }
+        named.push((at, text.to_label(&rows.layout.columns[at].name)));
+    }
+    Ok((cells, named))
+}
+
+/// Class names are text as typed, so numbers are read again.
+fn as_label(rows: &mut Rows, at: usize, Column { name, mut values }: Column) -> Result<Label> {
+    if let Values::Numbers(_) = values {
+        values = rows.columns(&[(at, true)])?.remove(0).into_values(None);
+    }
+    let Values::Text { codes, names } = values else { unreachable!("it was read as text") };
+    let mut label =
+        Label::from_names(name, names.iter().map(|n| Some(n).filter(|n| *n != Values::GAP)));
+    label.codes = codes.iter().map(|&code| label.codes[code as usize]).collect();
+    Ok(label)
+}
+
+fn assemble(
+    rows: &Rows,
+    features: Vec<Column>,
+    named: Named,
+    roles: &[Role],
+    reading: &mut Reading,
+) -> Result<Table> {
+    let (mut table, options) = (Table::new("", features, None)?, &rows.options);
+    for (at, column) in named {
+        if roles[at] == Role::Label {
+            let is_declared = matches!(rows.format, Format::Arff(..))
+                && rows.layout.columns[at].kind == Kind::Nominal;
+            table.label = Some(label::tidy(column, is_declared, options, reading));
+        } else {
+            reading.note(format!(
+                "{} from {}",
+                counted(column.classes.len(), roles[at].noun()),
+                quote(&column.column)
+            ));
+            match roles[at] {
+                Role::Fold => table.folds = column.complete(),
+                _ => (table.groups, table.group_names) = (column.complete(), column.classes),
+            }
+        }
+    }
+    match (table.label.take_if(|label| label.classes.is_empty()), options.need) {
+        (Some(empty), LabelNeed::Optional) => reading.leave_out(&empty.column, "empty"),
+        (Some(empty), _) => {
+            refuse!("column " (quote(&empty.column)) " has no class in any row; name another with " [label])
+        }
+        (None, LabelNeed::Required) if table.label.is_none() => {
+            refuse!("this needs a class for each row; name their column with "[label])
+        }
+        _ => {}
+    }
+    Ok(table)
+}
+
+fn place(rows: &Rows, line: usize, position: usize) -> String {
+    let unit = if let Format::Parquet(_) = rows.format { "row" } else { "line" };
+    format!("{unit} {line}, column {}", rows.layout.quoted(position))
+}
+
+/// Refuses the first cell in the file that should have been a number. `remedy` is for a word.
+fn check_numbers(
+    rows: &Rows,
+    plan: &[(usize, bool)],
+    cells: &[Cells],
+    remedy: Message,
+    reading: &mut Reading,
 ) -> Result<()> {
-    let is_wrong = |g: &Gathered| fixed_kind(rows, flags, g.position).is_none() && g.is_misjudged();
-    let wrong: Vec<usize> = (0..plan.len()).filter(|&index| is_wrong(&gathered[index])).collect();
-    if wrong.is_empty() {
+    let numeric = plan.iter().zip(cells).filter_map(|(&(at, _), cells)| match cells {
+        Cells::Numbers(numbers) => Some((at, numbers)),
+        Cells::Text(_) => None,
+    });
+    if numeric.clone().any(|(_, numbers)| numbers.notation.decimal == Some(Decimal::Comma)) {
+        reading.note("decimal commas");
+    }
+    let faults = numeric.filter_map(|(at, numbers)| Some((at, numbers.fault.as_ref()?)));
+    let Some((at, fault @ &Fault { line, .. })) = faults.min_by_key(|(_, fault)| fault.line) else {
         return Ok(());
-    }
-    let opposite = |&index: &usize| match plan[index] {
-        (position, Kind::Numbers) => (position, Kind::Text),
-        (position, _) => (position, Kind::Numbers),
     };
-    let again = gather(rows, &wrong.iter().map(opposite).collect::<Vec<_>>())?;
-    wrong.into_iter().zip(again).for_each(|(index, column)| gathered[index] = column);
-    Ok(())
-}
-
-/// How many cells are gaps.
-pub fn gaps(values: &Values) -> usize {
-    match values {
-        Values::Numbers(numbers) => numbers.iter().filter(|number| number.is_nan()).count(),
-        Values::Text { codes, names } => {
-            codes.iter().filter(|&&code| names[code as usize] == Values::GAP).count()
-        }
-    }
-}
-
-fn reason_to_leave_out(values: &Values, is_unnamed: bool) -> Option<&'static str> {
-    let rows = values.len();
-    let is_identifier = match values {
-        Values::Numbers(numbers) => {
-            rows >= FEWEST_ROWS_TO_RISE
-                && numbers.is_sorted_by(|a, b| a < b)
-                && numbers.iter().all(|number| number.fract() == 0.0)
-        }
-        Values::Text { names, .. } => rows > 1 && names.len() == rows,
+    let remedy = match rows.layout.head.first().is_some_and(|first| first.line == line) {
+        false => remedy,
+        true if rows.layout.has_header => message!(
+            (remedy) ". Delete a second line of headings; if this line names the columns, give " [skip_lines = line - 1]
+        ),
+        true => message!("correct it, or give " [header] " if this line names the columns"),
     };
-    if values.is_constant() && gaps(values) == rows {
-        Some("empty")
-    } else if is_unnamed && 2 * gaps(values) > rows {
-        Some("notes without a heading")
-    } else {
-        is_identifier.then_some("identifier")
-    }
-}
-
-/// A row of totals would stretch every range, and squeeze the real rows into a corner.
-fn check_for_totals(features: &[(usize, Column)]) -> Result<()> {
-    let (mut sums, mut others, mut says_total) = (0, 0, false);
-    for (_, column) in features {
-        match &column.values {
-            Values::Numbers(numbers) => {
-                let [above @ .., last] = &numbers[..] else { continue };
-                // A long column's total is larger than its first cell, which spares most sums.
-                if above.len() > 1000 && last.abs() < 10.0 * above[0].abs() {
-                    others += 1;
-                    continue;
-                }
-                let sum: f64 = above.iter().filter(|number| !number.is_nan()).sum();
-                if above.len() < 5 || (last - sum).abs() > 1e-3 * last.abs() {
-                    others += 1;
-                } else if last.abs() > 0.0 && !above.contains(last) {
-                    sums += 1;
-                }
-            }
-            Values::Text { codes, names } => {
-                let [above @ .., last] = &codes[..] else { continue };
-                let is_total = names[*last as usize].to_lowercase().contains("total");
-                says_total |= is_total && !above.contains(last);
-            }
-        }
-    }
-    if (says_total && sums > 0) || (sums > 1 && others == 0) {
-        refuse!("the last row holds the totals of the rows above it; delete it");
-    }
-    Ok(())
+    refuse!((place(rows, line, at)) ": " (fault.describe(remedy)))
 }

@@ -1,42 +1,56 @@
 //! xlsx workbooks. Cells are streamed, so one far-away cell does not cost a grid that reaches it.
 
+use std::collections::BTreeMap;
+use std::fs::File;
 use std::io::BufReader;
 
-use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
+use calamine::{DataRef, Reader, SheetType, SheetVisible, Style, Xlsx};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::bytes::Bytes;
+use super::cell::Form;
 use super::reading::{Reading, list, quote};
-use super::record::{Form, Record, Visit, sample};
-use crate::{Error, Result, refuse};
+use super::record::{Record, Visit, sample};
+use super::source::{self, guarded};
+use crate::{Error, Result, message, refuse};
 
 /// How a zip archive starts.
 pub const SIGNATURE: &[u8] = b"PK\x03\x04";
 
 pub struct Workbook {
-    book: Xlsx<BufReader<Bytes>>,
+    book: Xlsx<BufReader<File>>,
     sheet: String,
+    /// For the first cell of each merged range, the range's last row.
+    merged: FxHashMap<(u32, u32), u32>,
+    /// Whether an empty cell may yet turn out to be a formula without a saved value.
+    checks_formulas: bool,
 }
 
 impl Workbook {
-    pub fn open(bytes: Bytes, wanted: Option<&str>, reading: &mut Reading) -> Result<Self> {
-        let book = Xlsx::new(BufReader::new(bytes)).map_err(damaged)?;
-        let mut workbook = Self { book, sheet: String::new() };
-        let names = workbook.book.sheet_names();
+    pub fn open(file: File, wanted: Option<&str>, reading: &mut Reading) -> Result<Self> {
+        check_unpacked_size(&file)?;
+        let book = Xlsx::new(BufReader::new(file)).map_err(damaged)?;
+        let names = book.sheet_names();
+        let (sheet, merged, checks_formulas) = Default::default();
+        let mut this = Self { book, sheet, merged, checks_formulas };
         let all = list(names.iter().map(|name| quote(name)));
-        workbook.sheet = match wanted {
-            None => workbook.first_table()?,
+        this.sheet = match wanted {
+            None => this.first_table()?,
             Some(wanted) => {
                 let by_position = || names.get(wanted.parse::<usize>().ok()?.checked_sub(1)?);
                 match names.iter().find(|name| *name == wanted).or_else(by_position) {
                     Some(name) => name.clone(),
-                    None => refuse!("there is no --sheet {}; the sheets are {all}", quote(wanted)),
+                    None => {
+                        refuse!("there is no " [sheet = quote(wanted)] "; the sheets are {all}")
+                    }
                 }
             }
         };
         if names.len() > 1 {
-            reading.note(format!("sheet {} of {all} (see --sheet)", quote(&workbook.sheet)));
+            reading.note(message!("sheet " (quote(&this.sheet)) " of {all} (see " [sheet] ")"));
         }
-        Ok(workbook)
+        let ranges = this.book.merge_cells_by_sheet_name(&this.sheet).map_err(damaged)?;
+        let merged = ranges.iter().map(|range| (range.start, range.end.0)).collect();
+        Ok(Self { merged, checks_formulas: true, ..this })
     }
 
     /// The first visible sheet that is not tiny beside the others, as a page of notes is.
@@ -52,60 +66,141 @@ impl Workbook {
         let largest = sizes.iter().map(|&(_, size)| size).max().unwrap_or(0);
         match sizes.into_iter().find(|&(_, size)| 4 * size >= largest) {
             Some((name, _)) => Ok(name),
-            None => refuse!("the workbook has no visible sheet; name one with --sheet"),
+            None => refuse!("the workbook has no visible sheet; name one with "[sheet]),
         }
     }
 
     pub fn scan(&mut self, skip: usize, visit: Visit) -> Result<()> {
+        guarded("xlsx", || {
+            if self.scan_values(skip, visit)? && std::mem::take(&mut self.checks_formulas) {
+                self.check_formulas()?;
+            }
+            Ok(())
+        })
+    }
+
+    /// Answers whether it met an empty cell.
+    fn scan_values(&mut self, skip: usize, visit: Visit) -> Result<bool> {
         let mut cells = self.book.worksheet_cells_reader(&self.sheet).map_err(damaged)?;
-        let mut record = Record::default();
-        while let Some(cell) = cells.next_cell().map_err(damaged)? {
-            let (line, position) = (cell.get_position().0 as usize + 1, cell.get_position().1);
-            if line <= skip || *cell.get_value() == DataRef::Empty {
+        let is_percent: Vec<bool> = cells.styles().iter().map(shows_percent).collect();
+        let (mut record, mut percent_columns, mut has_empty) =
+            (Record::default(), FxHashSet::default(), false);
+        // By column, the last line and the value of a merged cell.
+        let mut held = BTreeMap::<usize, (usize, (String, Form))>::new();
+        let pad =
+            |record: &mut Record, end: usize, held: &BTreeMap<usize, (usize, (String, Form))>| {
+                (record.len()..end).try_for_each(|at| match held.get(&at) {
+                    Some((last, (text, form))) if record.line <= *last => record.push(text, *form),
+                    _ => record.push("", Form::Bare),
+                })
+            };
+        record.line = skip + 1;
+        loop {
+            let next = cells.next_cell_with_style_id().map_err(damaged)?;
+            let (row, column) = next.as_ref().map_or((0, 0), |(cell, _)| cell.get_position());
+            let is_empty =
+                next.as_ref().is_some_and(|(cell, _)| *cell.get_value() == DataRef::Empty);
+            has_empty |= is_empty;
+            let line = if next.is_some() { row as usize + 1 } else { record.line + 1 };
+            if is_empty || line <= skip {
                 continue;
-            }
-            if line != record.line {
-                if !record.is_blank() && !visit(&record)? {
-                    return Ok(());
-                }
-                record.restart(line);
-            }
-            if record.len() > position as usize {
+            } else if (line, column as usize) < (record.line, record.len()) || line > (1 << 20) + 1
+            {
                 refuse!("line {line}: the cells are out of order; save the workbook again");
             }
-            (record.len()..position as usize).try_for_each(|_| record.push("", Form::Bare))?;
-            push(cell.get_value(), &mut record)?;
+            while record.line < line {
+                pad(&mut record, held.keys().last().map_or(0, |last| last + 1), &held)?;
+                if !visit(&record)? {
+                    return Ok(has_empty);
+                }
+                held.retain(|_, (last, _)| *last > record.line);
+                record.restart(record.line + 1);
+            }
+            let Some((cell, style)) = next else { return Ok(has_empty) };
+            // A cell that lacks its column's format has the same unit as those above it.
+            percent_columns.extend(is_percent.get(style).filter(|&&is| is).map(|_| column));
+            let (text, form) = text(cell.get_value(), percent_columns.contains(&column));
+            pad(&mut record, column as usize, &held)?;
+            record.push(&text, form)?;
+            if let Some(&last) = self.merged.get(&(row, column)) {
+                held.insert(column as usize, (last as usize + 1, (text, form)));
+            }
         }
-        if record.is_blank() { Ok(()) } else { visit(&record).map(drop) }
+    }
+
+    fn check_formulas(&mut self) -> Result<()> {
+        let mut cells = self.book.worksheet_cells_reader(&self.sheet).map_err(damaged)?;
+        while let Some(cell) = cells.next_cell_with_formula_metadata().map_err(damaged)? {
+            if cell.formula.is_some() && cell.value == DataRef::Empty {
+                let (line, column) = (cell.pos.0 + 1, cell.pos.1 + 1);
+                refuse!(
+                    "line {line}, column {column}: this formula has no saved value; open the \
+                     workbook in a spreadsheet and save it, so that its formulas are worked out"
+                );
+            }
+        }
+        Ok(())
     }
 }
 
-fn push(value: &DataRef, record: &mut Record) -> Result<()> {
-    match value {
-        DataRef::Int(number) => record.push(&number.to_string(), Form::Number),
-        DataRef::Float(number) => record.push(&number.to_string(), Form::Number),
+/// The zip library never unpacks more of a part than the size that is checked here.
+fn check_unpacked_size(file: &File) -> Result<()> {
+    let mut archive = zip::ZipArchive::new(BufReader::new(file)).map_err(damaged)?;
+    for index in 0..archive.len() {
+        let part = archive.by_index_raw(index).map_err(damaged)?;
+        let name = String::from_utf8_lossy(part.name_raw()).to_lowercase();
+        // Sheets are streamed, and the other parts that are read are held in memory.
+        let is_held = ["sharedstrings", "styles", "workbook", "theme", ".rels"]
+            .iter()
+            .any(|n| name.contains(n));
+        let megabytes = if is_held { 256 } else { 2048 };
+        if part.size() > megabytes << 20 {
+            refuse!(
+                "unpacked, its part {} is past the limit of {megabytes} MB; save the table as CSV or Parquet",
+                quote(&name)
+            );
+        }
+    }
+    Ok(())
+}
+
+/// A quoted or escaped sign is only decoration.
+fn shows_percent(style: &Style) -> bool {
+    let code = style.number_format.as_ref().map_or("", |format| &format.format_code);
+    code.replace("\\%", "").split('"').step_by(2).any(|part| part.contains('%'))
+}
+
+/// A cell as a CSV file of the sheet has it, but with every digit.
+fn text(value: &DataRef, is_percent: bool) -> (String, Form) {
+    let text = match value {
+        // Moving the point is exact, and multiplying by 100 is not.
+        DataRef::Float(share) if is_percent => {
+            return (
+                format!("{}%", format!("{share}e2").parse().unwrap_or(f64::NAN)),
+                Form::Number,
+            );
+        }
+        DataRef::Float(number) => return (number.to_string(), Form::Number),
+        DataRef::Int(number) => return (number.to_string(), Form::Number),
         DataRef::DateTime(span) if span.is_duration() => {
-            record.push(&span.as_f64().to_string(), Form::Number)
+            return (span.as_f64().to_string(), Form::Number);
         }
         DataRef::DateTime(moment) => {
             let (year, month, day, hour, minute, second, _) = moment.to_ymd_hms_milli();
             let text = format!("{year}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02}");
-            record.push(text.trim_end_matches(" 00:00:00"), Form::Bare)
+            text.trim_end_matches(" 00:00:00").into()
         }
-        DataRef::SharedString(text) => record.push(text, Form::Bare),
+        DataRef::SharedString(text) => (*text).into(),
         DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => {
-            record.push(text, Form::Bare)
+            text.clone()
         }
-        DataRef::Bool(truth) => record.push(if *truth { "TRUE" } else { "FALSE" }, Form::Bare),
-        DataRef::Error(error) => record.push(&error.to_string(), Form::Bare),
-        DataRef::Empty => record.push("", Form::Bare),
-    }
+        DataRef::Bool(truth) => truth.to_string().to_uppercase(),
+        DataRef::Error(error) => error.to_string(),
+        DataRef::Empty => String::new(),
+    };
+    (text, Form::Bare)
 }
 
-fn damaged(error: XlsxError) -> Error {
-    let cause = error.to_string();
-    Error::input(format!(
-        "not an xlsx workbook, or a damaged one ({}); save it again as xlsx or CSV",
-        cause.escape_debug()
-    ))
+fn damaged(cause: impl ToString) -> Error {
+    source::damaged("xlsx", cause)
 }

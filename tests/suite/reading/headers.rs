@@ -42,12 +42,17 @@ fn a_title_as_wide_as_the_header_is_not_the_header() {
 #[test]
 fn a_first_row_with_gaps_is_not_the_header() {
     let body = rewritten(|n, line| if n == 0 { String::new() } else { line.into() });
-    for first in ["?,NA,,oak", "NaN,24.8,?,oak", "?,?,?,yew"] {
+    for first in [
+        "?,NA,,oak",
+        "NaN,24.8,?,oak",
+        "?,?,?,yew",
+        "n/a,null,1.1,oak",
+        "-,-,-,yew",
+        "#N/A,2,1,oak",
+    ] {
         assert_eq!(reads(format!("{first}{body}"), "").0.rows(), 19, "{first}");
     }
-    for first in ["n/a,null,1.1,oak", "-,-,-,yew", "lost,torn,1.1,oak"] {
-        refuses(format!("{first}{body}"), "", &["line 1", "not a number"]);
-    }
+    refuses(format!("lost,torn,1.1,oak{body}"), "", &["line 1", "not a number"]);
 }
 
 #[test]

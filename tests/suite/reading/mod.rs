@@ -1,10 +1,13 @@
 //! Files as people save them, read through the library.
 
+mod cells;
 mod columns;
 mod headers;
 mod large;
 mod new_rows;
+mod packed;
 mod properties;
+mod stream;
 
 use ccf_search::table::{Column, ReadOptions, Scaler, Table, Values, read};
 use ccf_search::{Error, Result};
@@ -155,14 +158,21 @@ fn encodings_give_the_same_names() {
         |text: &str| text.encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>();
     let expected = reads(&text, "").0;
     assert_eq!(expected.label.as_ref().unwrap().classes[0], "Eiche, grün");
-    assert_eq!(reads(encoding_rs::WINDOWS_1252.encode(&text).0, "").0, expected);
+    assert_eq!(
+        reads(encoding_rs::WINDOWS_1252.encode(&text).0, "--encoding windows-1252").0,
+        expected
+    );
     assert_eq!(reads(big_endian(&format!("\u{feff}{text}")), "").0, expected);
     assert_eq!(reads(text.replacen('ü', "u\u{308}", 1), "").0, expected);
+    assert_eq!(reads(format!("\u{feff}{text}"), "--encoding windows-1252").0, expected);
     refuses(big_endian(&text), "", &["--encoding"]);
     assert_eq!(reads(big_endian(&text), "--encoding utf-16be").0, expected);
 
     let late = format!("x,y,class\n{}2.5,1.5,grün\n", "1.5,2.5,oak\n".repeat(20_000));
-    let table = reads(encoding_rs::WINDOWS_1252.encode(&late).0, "").0;
+    let late = encoding_rs::WINDOWS_1252.encode(&late).0;
+    refuses(&late, "", &["line 20002", "--encoding windows-1252"]);
+    refuses(&late, "--encoding euc-jp", &["line 20002", "EUC-JP"]);
+    let table = reads(&late, "--encoding windows-1252").0;
     assert_eq!(table.label.unwrap().classes, ["grün", "oak"]);
 }
 

@@ -1,7 +1,7 @@
 //! Rows for a model that has fixed the columns.
 
 use ccf_search::Result;
-use ccf_search::table::{Scaler, Table, read, read_for};
+use ccf_search::table::{Answers, Scaler, Table, read, read_for};
 
 use super::{assert_refused, clean, flags, reads, sample, with_file};
 
@@ -11,7 +11,8 @@ fn against(training: &Table, text: &str) -> Result<(Table, String)> {
     with_file(text, |path| {
         let (table, _, mut rows) = read_for(path, &scaler, label, &flags(""))?;
         let mut csv = Vec::new();
-        rows.write_csv(&mut csv, &["category"], |row| vec![row.to_string()])?;
+        let numbers = Vec::from_iter(0..table.rows() as u32);
+        rows.write(&mut csv, None, &[("category", Answers::Counts(&numbers))])?;
         Ok((table, String::from_utf8(csv).unwrap()))
     })
 }

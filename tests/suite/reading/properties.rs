@@ -45,7 +45,7 @@ proptest! {
         let outcomes = with_file(&bytes, |path| [
             read(path, &flags("")).and_then(|(table, _)| Scaler::fit(&table)?.apply(&table)),
             read_for(path, &scaler, Some("class"), &flags("")).and_then(|(table, _, mut rows)| {
-                rows.write_csv(std::io::sink(), &["row"], |row| vec![row.to_string()])?;
+                rows.write(&mut std::io::sink(), None, &[])?;
                 scaler.apply(&table)
             }),
         ]);
