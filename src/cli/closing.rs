@@ -19,8 +19,7 @@ pub fn show(summary: &Summary, context: &Context) -> Result<()> {
     let (used, labelled) = (summary.final_search.training_rows, summary.labelled_rows);
     if used < labelled {
         print::note(format_args!(
-            "To end on time, the winner was searched for on {used} of {labelled} rows; a longer \
-             --time-limit uses more."
+            "The search used a sample of {used} of the {labelled} rows; --all-rows uses them all."
         ));
     }
     if context.json {
@@ -72,16 +71,12 @@ fn show_figures(summary: &Summary) -> Result<()> {
     if let Some((score, baselines)) = summary.score.zip(summary.baselines) {
         let trials = summary.trials.len();
         print::line(format_args!("Mean {} ± sd, over {trials} trials:", summary.measure()))?;
-        let rows = [
-            (summary.method.as_str(), Some(score)),
-            ("stock baseline", Some(baselines.stock)),
-            ("tuned baseline", baselines.tuned),
-        ];
-        let row = |(name, score): (&str, Option<_>)| Some([format!("  {name}"), spread(score?)]);
-        print::table(&[], rows.into_iter().filter_map(row))?;
+        let named = baselines.named().into_iter().map(|(name, b)| (format!("{name} baseline"), b));
+        let rows = [(summary.method.clone(), score)].into_iter().chain(named);
+        print::table(&[], rows.map(|(name, score)| [format!("  {name}"), spread(score)]))?;
     }
     let fitness = match final_search.winner.train {
-        WORST => "at times more than there are rows".into(),
+        WORST => "at times far too many".into(),
         train => format!("and a {} of {train:.3}", summary.settings.fitness_name()),
     };
     let FinalSearch { categories, classes, training_rows, .. } = final_search;

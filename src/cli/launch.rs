@@ -8,7 +8,7 @@ use ccf_search::experiment::{Experiment, Method, Settings};
 use ccf_search::expr::Grammar;
 use ccf_search::function::Protocol;
 use ccf_search::run::{Folder, Plan, RUNS, Session, shell_line};
-use ccf_search::table::{list, quote};
+use ccf_search::table::{Scaler, list, quote};
 use ccf_search::{Error, Result};
 
 use super::drive::DriveFlags;
@@ -80,6 +80,9 @@ pub struct RunFlags {
     #[arg(long, value_name = "N", help_heading = "Experiment")]
     #[arg(default_value_t = DEFAULT_ORDERS)]
     orders: usize,
+    /// Use every row of a large table, and not samples. This can take hours
+    #[arg(long, help_heading = "Experiment")]
+    all_rows: bool,
     /// Decides the folds and every other random choice
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Experiment")]
     seed: u64,
@@ -102,9 +105,21 @@ impl RunFlags {
             defaults.rules = self.protocol.rules();
         }
         let Params { epochs, rules, task, .. } = self.network.over(defaults);
-        let Self { protocol, folds, repeats, orders, seed, .. } = *self;
+        let Self { protocol, folds, repeats, orders, all_rows, seed, .. } = *self;
         let (fixed, rest) = (self.network.fixed(), Settings::new(method));
-        Settings { protocol, folds, repeats, orders, seed, fixed, epochs, rules, task, ..rest }
+        Settings {
+            protocol,
+            folds,
+            repeats,
+            orders,
+            all_rows,
+            seed,
+            fixed,
+            epochs,
+            rules,
+            task,
+            ..rest
+        }
     }
 
     /// Checks everything, makes the run and sees it through. `name` follows the table's in the name
@@ -128,6 +143,8 @@ impl RunFlags {
                 "Left out {left_out} for the baselines too: the function was fitted to other columns."
             ));
         }
+        let table = experiment.table();
+        Scaler::fit(table)?.wild_cells(table).into_iter().for_each(print::note);
         let time_limit = self.drive.time_limit;
         let plan = Plan { time_limit, trace, ..Plan::new(&experiment, repeating_command()) };
         let folder = match out {

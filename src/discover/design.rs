@@ -7,9 +7,12 @@ use xxhash_rust::xxh3::Xxh3Default;
 use super::metric::Metric;
 use super::settings::coordinates::MARGIN;
 use super::{Discover, Problem};
-use crate::art::Params;
+use crate::Halt;
+use crate::art::{Category, Engine, Limits, Order, Params, Rows, Task};
 use crate::expr::{Expr, Grammar, Node, Type};
 use crate::function::Fixed;
+use crate::random::Seed;
+use crate::table::Matrix;
 
 /// Each takes a near centroid, or opens a category if none is near. With `n_j`, a large category
 /// outbids a small one, so that one opened by a stray row cannot go on to take half a class.
@@ -50,7 +53,7 @@ impl Design {
     /// Whether the categories' weights, and so β, can affect a label.
     pub fn uses_boxes(&self) -> bool {
         self.params.rho > 0.0
-            || self.params.task == crate::art::Task::Classify
+            || self.params.task == Task::Classify
             || self.expr.nodes().contains(&Node::Weights)
     }
 
@@ -63,6 +66,32 @@ impl Design {
     pub fn width(&self, features: usize, dimensions: usize) -> usize {
         usize::from(self.uses_boxes()) * features
             + usize::from(has_type(self.expr.nodes(), Type::Point)) * dimensions
+    }
+
+    /// Whether a category can win a row that is very near it, and lose one that equals it. `x / 0`
+    /// is 1, so a function that divides by a distance does that, and it breaks up copied rows.
+    pub fn misranks_exact_match(&self, features: usize) -> bool {
+        if !self.expr.nodes().contains(&Node::Div) {
+            return false;
+        }
+        let params = Params { rho: 0.0, task: Task::Cluster, epochs: 1, ..self.params };
+        let (engine, halt) = (Engine::new(&self.expr, &params, features), Halt::default());
+        // Two rivals, near and far; the category's own row; and one next to that.
+        let offsets = [1.0 / 4096.0, 0.25, 0.0, -1.0 / f64::from(1 << 24)];
+        let matrix = Matrix::from_fn(4, features, |row, i| 0.5 + offsets[row] * f64::from(i == 0));
+        let of_row = |row| {
+            let order = [Order::of(vec![row], Seed(0))];
+            let trained = engine.train(Rows::new(&matrix), &order, &Limits::default());
+            trained.expect("nothing limits it")[0].network.categories().next().expect("it has one")
+        };
+        let [near, far, own] = [0, 1, 2].map(of_row);
+        [(&near, 1), (&far, 1), (&near, 50), (&far, 50)].into_iter().any(|(rival, wins)| {
+            let categories = [rival, &own].map(|category| Category { wins, ..category.clone() });
+            let network = engine.restore(&categories, features).expect("they were just trained");
+            let answers = engine.predict(&network, Rows::new(&matrix), &halt).expect("no halt");
+            let wins = |row: usize| answers.labels[row] == 1 && !answers.novel[row];
+            wins(3) && !wins(2)
+        })
     }
 
     /// Equal for repeats.

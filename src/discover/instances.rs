@@ -52,6 +52,10 @@ impl<'a> Instances<'a> {
         self.orders.len()
     }
 
+    pub fn features(&self) -> usize {
+        self.problem.sample.features()
+    }
+
     /// `None` if halted.
     pub fn run(&self, design: &Design, instance: usize, halt: &Halt) -> Option<Measurement> {
         if halt.is_due() {

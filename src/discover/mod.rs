@@ -16,7 +16,8 @@ mod vary;
 use serde::{Deserialize, Serialize};
 
 use self::metric::{Bases, Metric};
-use crate::art::{Coordinates, Params};
+use self::settings::Effort;
+use crate::art::{Coordinates, Params, Task};
 use crate::evaluate::Sample;
 use crate::expr::{Expr, Grammar, Node, Type};
 use crate::function::{Ccf, Fixed};
@@ -54,6 +55,10 @@ pub(crate) struct Problem<'a> {
     pub params: Params,
     pub fixed: Fixed,
     pub batch_rows: Option<usize>,
+    /// The rows that the winner's networks will be trained on at most.
+    pub max_rows: Option<usize>,
+    /// Whether the table is large or wide enough to have a budget of rows.
+    pub is_costly: bool,
     /// The run's presentation orders.
     pub orders: usize,
     pub budget: usize,
@@ -81,10 +86,13 @@ impl Discover {
 /// The coordinates of a search that does not choose its own, if its grammar has points.
 pub(crate) fn default_coordinates(grammar: &Grammar, sample: &Sample) -> Option<Coordinates> {
     let has_distance = |node: &Node| node.arguments().contains(&Type::Point);
-    grammar.symbols().iter().any(has_distance).then(|| {
-        let rows: Vec<usize> = (0..sample.count()).collect();
-        Bases::fit(sample, &rows).coordinates(&Metric::default())
-    })
+    grammar.symbols().iter().any(has_distance).then(|| fitted_coordinates(sample))
+}
+
+/// Fisher's discriminants, with the default weights.
+pub(crate) fn fitted_coordinates(sample: &Sample) -> Coordinates {
+    let rows: Vec<usize> = (0..sample.count()).collect();
+    Bases::fit(sample, &rows).coordinates(&Metric::default())
 }
 
 pub(crate) fn has_points(expr: &Expr) -> bool {
@@ -92,6 +100,15 @@ pub(crate) fn has_points(expr: &Expr) -> bool {
 }
 
 impl Problem<'_> {
+    fn effort(&self) -> Effort {
+        match (self.is_costly, self.params.task) {
+            (false, Task::Cluster) => Effort::FULL,
+            (false, Task::Classify) => Effort::FULL_CLASSIFIER,
+            (true, Task::Cluster) => Effort::SAMPLED,
+            (true, Task::Classify) => Effort::SAMPLED_CLASSIFIER,
+        }
+    }
+
     /// The presentation orders in one instance.
     fn instance_orders(&self) -> usize {
         self.orders.div_ceil(2).min(settings::instance::MOST_ORDERS)

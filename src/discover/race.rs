@@ -8,6 +8,7 @@ use super::instances::Instances;
 use super::settings::cost;
 use super::settings::race::{REMEMBERED, RUNGS};
 use crate::Halt;
+use crate::evaluate::WORST;
 use crate::stats::mean;
 
 /// A design, with its fitness on each instance that it has run.
@@ -46,6 +47,12 @@ impl Individual {
     pub fn advance(&mut self, instances: &Instances, count: usize, halt: &Halt) -> (usize, u64) {
         let (mut work, mut behaviour) = (0, 0);
         while self.scores.len() < count {
+            if (self.scores.is_empty() || self.scores[0] == WORST)
+                && self.design.misranks_exact_match(instances.features())
+            {
+                self.scores.resize(count, WORST);
+                break;
+            }
             let Some(measured) = instances.run(&self.design, self.scores.len(), halt) else {
                 break;
             };

@@ -7,11 +7,11 @@ use super::instances::Instances;
 use super::metric::Bases;
 use super::population::Population;
 use super::race::{Individual, Race, RaceEntry};
-use super::settings::race::{self, GENERATION, INSTANCES, SMALL_BUDGET, WORK_PER_ORDER};
+use super::settings::race::{self, GENERATION, INSTANCES, SMALL_BUDGET};
 use super::settings::selection as chosen;
 use super::vary::Breeder;
 use super::{Discover, Problem, selection};
-use crate::art::{Coordinates, Task};
+use crate::art::Coordinates;
 use crate::function::{Found, Function, Space};
 use crate::search::Observer;
 use crate::search::Searched;
@@ -46,7 +46,12 @@ impl Discover {
         let mut search = Evolution {
             problem,
             breeder: Breeder { search: self, problem, rng: seed.named("breeding").rng() },
-            race: Race::new(Instances::new(problem, INSTANCES, race::ROWS, seed.named("race"))),
+            race: Race::new(Instances::new(
+                problem,
+                INSTANCES,
+                problem.effort().race_rows,
+                seed.named("race"),
+            )),
             population: Population::default(),
             observer,
             evaluations: 0,
@@ -59,10 +64,7 @@ impl Discover {
         let Evolution { mut evaluations, mut improvements, observer, race, .. } = search;
         drop(race);
 
-        let most_rows = match problem.params.task {
-            Task::Cluster => chosen::ROWS,
-            Task::Classify => chosen::CLASSIFIER_ROWS,
-        };
+        let most_rows = problem.effort().selection_rows;
         let rows = problem.batch_rows.unwrap_or(usize::MAX).min(sample.count()).min(most_rows);
         let rounds = (budget.min(chosen::MOST_BUDGET) / (2 * rows.max(chosen::LEAST_ROWS))).max(2);
         let instances =
@@ -99,7 +101,13 @@ fn found(individual: &Individual, problem: &Problem, bases: &Bases) -> Found {
     }
     let space = Some(Space { scaler, coordinates });
     Found {
-        function: Function { expression: expr, params, space, max_rows: None, merging: None },
+        function: Function {
+            expression: expr,
+            params,
+            space,
+            max_rows: problem.max_rows,
+            merging: None,
+        },
         train: individual.fitness(),
     }
 }
@@ -181,7 +189,8 @@ impl Evolution<'_, '_> {
     /// How many candidates the search can propose in all, at what they have cost so far.
     fn affordable(&self) -> usize {
         let (budget, orders) = (self.problem.budget, self.problem.instance_orders());
-        let paid = WORK_PER_ORDER * orders as f64 * (budget as f64 + SMALL_BUDGET as f64);
+        let granted = budget as f64 + SMALL_BUDGET as f64;
+        let paid = self.problem.effort().work_per_order * orders as f64 * granted;
         let each = (self.race.work + 1) as f64 / (self.evaluations + 1) as f64;
         budget.min((paid / each) as usize)
     }

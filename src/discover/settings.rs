@@ -2,6 +2,28 @@
 
 use std::ops::Range;
 
+/// What a search may spend.
+pub struct Effort {
+    /// The most rows that a network is trained on in the race.
+    pub race_rows: usize,
+    /// The same when the winner is selected.
+    pub selection_rows: usize,
+    /// The work that each candidate of the budget pays for, for each order of an instance, in about
+    /// nanoseconds. A costly table therefore gets fewer candidates.
+    pub work_per_order: f64,
+}
+
+impl Effort {
+    /// On a small table, or where every row is asked for.
+    pub const FULL: Self = Self { race_rows: 600, selection_rows: 5000, work_per_order: 2.5e5 };
+    /// A classifier's categories grow with the rows, which makes its training quadratic.
+    pub const FULL_CLASSIFIER: Self = Self { selection_rows: 1000, ..Self::FULL };
+    /// Under a budget of rows.
+    pub const SAMPLED: Self = Self { race_rows: 400, selection_rows: 1500, work_per_order: 1e5 };
+    pub const SAMPLED_CLASSIFIER: Self =
+        Self { race_rows: 250, selection_rows: 600, ..Self::SAMPLED };
+}
+
 /// How a design is measured.
 pub mod instance {
     /// The inner folds: one validates, and the others are trained on. At least 2.
@@ -59,17 +81,12 @@ pub mod race {
     pub const INSTANCES: usize = 30;
     /// After the first instance: one in how many of a generation go on, and up to which instance.
     pub const RUNGS: [(usize, usize); 3] = [(3, 3), (8, 8), (30, INSTANCES)];
-    /// The most rows that a network is trained on.
-    pub const ROWS: usize = 600;
     /// The least and the most designs in a generation.
     pub const GENERATION: (usize, usize) = (10, 60);
     /// Generations are made smaller until the budget has this many.
     pub const GENERATIONS: usize = 20;
     /// One part in this many of the budget founds the families.
     pub const OPENING: usize = 6;
-    /// The work that each candidate of the budget pays for, for each order of an instance, in about
-    /// nanoseconds. A costly table therefore gets fewer candidates.
-    pub const WORK_PER_ORDER: f64 = 2.5e5;
     /// The work of so many more candidates is granted, so that a small budget is not cut.
     pub const SMALL_BUDGET: usize = 2000;
     /// The memory of what has been tried starts over at this size, about 10 MB.
@@ -150,10 +167,6 @@ pub mod selection {
     pub const MOST_BUDGET: usize = 10_000;
     /// A smaller table counts as this many rows in that.
     pub const LEAST_ROWS: usize = 300;
-    /// The most rows that a clusterer is trained on.
-    pub const ROWS: usize = 5000;
-    /// A classifier's categories grow with the rows, which makes its training quadratic.
-    pub const CLASSIFIER_ROWS: usize = 1000;
     /// A difference in fitness that is too small to matter, however sure it is.
     pub const NEGLIGIBLE: f64 = 0.002;
     /// Under a time limit, the share that is left for it.

@@ -13,6 +13,8 @@ pub enum CategoryCap {
     Rows,
     /// Tuning a clusterer. The number multiplies the usual cap.
     Tuning(usize),
+    /// A clusterer on a sample, which must not open a category for every few rows.
+    Sampled,
     /// A clusterer of `discover`, which is charged for spare categories anyway.
     Discover,
     /// A try at ρ.
@@ -29,6 +31,7 @@ impl CategoryCap {
         match self {
             Self::Rows => rows,
             Self::Tuning(times) => rows.min(times * (50 * classes).max(500)),
+            Self::Sampled => rows.min((rows / 5).max(3 * classes)),
             Self::Discover => rows.min(32 + 4 * classes + rows / 50),
             Self::Vigilance => (2 * rows.isqrt()).max(10 * classes),
             Self::Wanted(wanted) => 2 * wanted + 2,

@@ -34,12 +34,7 @@ impl Criterion<'_> {
         let is_one_cluster = || labels.iter().all(|&label| label == labels[0]);
         Ok(match self {
             Self::Ungraded => 0.0,
-            Self::TrainingLabels if order.rows().len() == labels.len() => ari(labels, rows.classes),
-            Self::TrainingLabels => {
-                let presented =
-                    |all: &[u32]| Vec::from_iter(order.rows().iter().map(|&r| all[r as usize]));
-                ari(&presented(labels), &presented(rows.classes))
-            }
+            Self::TrainingLabels => presented_ari(order, labels, rows.classes),
             Self::Predictions(sets) => {
                 let rows = sets[number % sets.len()];
                 let mut answers = engine.predict(network, rows, halt)?.labels;
@@ -54,6 +49,15 @@ impl Criterion<'_> {
             Self::CalinskiHarabasz => calinski_harabasz(rows.points, labels),
         })
     }
+}
+
+/// The ARI over the rows that `order` presents.
+pub(super) fn presented_ari(order: &Order, labels: &[u32], classes: &[u32]) -> f64 {
+    if order.rows().len() == labels.len() {
+        return ari(labels, classes);
+    }
+    let presented = |all: &[u32]| Vec::from_iter(order.rows().iter().map(|&row| all[row as usize]));
+    ari(&presented(labels), &presented(classes))
 }
 
 /// The ARI over the rows that have a class, if any has.

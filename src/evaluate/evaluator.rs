@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::budget::draw;
 use super::cap::CategoryCap;
 use super::criterion::Criterion;
 use super::sample::Sample;
@@ -40,16 +41,27 @@ pub struct Setup {
     pub vigilance: Vigilance,
     /// The presentation orders on each table.
     pub orders: usize,
-    /// A table with more rows is represented by a sample of this many.
+    /// Of a table with more rows, each network trains on its own sample of this many.
     pub max_rows: usize,
+    /// The cap on the categories of a search's candidates.
+    pub cap: CategoryCap,
+    /// The share of its usual points that tuning tries, above 0 and at most 1.
+    pub effort: f64,
     /// Decides the samples, the inner folds and the orders.
     pub seed: Seed,
 }
 
 impl Default for Setup {
     fn default() -> Self {
-        let (task, vigilance) = (Task::Cluster, Vigilance::Given);
-        Self { task, vigilance, orders: DEFAULT_ORDERS, max_rows: usize::MAX, seed: Seed(0) }
+        Self {
+            task: Task::Cluster,
+            vigilance: Vigilance::Given,
+            orders: DEFAULT_ORDERS,
+            max_rows: usize::MAX,
+            cap: CategoryCap::Rows,
+            effort: 1.0,
+            seed: Seed(0),
+        }
     }
 }
 
@@ -62,13 +74,14 @@ pub(crate) fn check_orders(orders: usize) -> Result<()> {
 
 /// Measures every function on the same rows in the same orders.
 pub struct Evaluator<'a> {
+    pub(super) setup: Setup,
     pub(super) tables: Vec<TableEvaluator<'a>>,
 }
 
 impl<'a> Evaluator<'a> {
     /// Each sample is one table, and has a class for every row.
     pub fn new(samples: impl IntoIterator<Item = &'a Sample>, setup: Setup) -> Self {
-        Self { tables: samples.into_iter().map(|s| TableEvaluator::new(s, setup)).collect() }
+        Self { setup, tables: samples.into_iter().map(|s| TableEvaluator::new(s, setup)).collect() }
     }
 
     /// The mean over the tables and orders, or `None` if halted. A table on which a network passes
@@ -91,7 +104,7 @@ impl<'a> Evaluator<'a> {
 
     /// Whether `cap` can stop a network with fewer categories than rows.
     pub(super) fn is_limited_by(&self, cap: CategoryCap) -> bool {
-        self.tables.iter().any(|table| table.categories(cap) < table.sample.count())
+        self.tables.iter().any(|table| table.categories(cap) < table.rows())
     }
 }
 
@@ -108,7 +121,12 @@ pub(super) struct TableEvaluator<'a> {
 impl<'a> TableEvaluator<'a> {
     fn new(sample: &'a Sample, setup: Setup) -> Self {
         let seed = setup.seed;
-        let sample = sample.at_most(setup.max_rows, seed.named("sample"));
+        let draws = if setup.vigilance == Vigilance::Given { setup.orders + 1 } else { 1 };
+        let sample = sample.at_most(setup.max_rows.saturating_mul(draws), seed.named("sample"));
+        let at_most = |rows: Vec<usize>, number: usize| -> Vec<usize> {
+            let (class_of, seed) = (|at| sample.classes[rows[at]], seed.named("rows").at(number));
+            draw(rows.len(), class_of, setup.max_rows, seed).iter().map(|&at| rows[at]).collect()
+        };
         let (mut orders, mut validation) = (Vec::new(), Vec::new());
         for number in 0..setup.orders {
             let mut rows: Vec<usize> = (0..sample.count()).collect();
@@ -116,9 +134,9 @@ impl<'a> TableEvaluator<'a> {
                 let folds = INNER_FOLDS.min(sample.count());
                 let is_left_out = sample.inner_fold(number, folds, seed.named("inner folds"));
                 let left_out = rows.extract_if(.., |row| is_left_out[*row]);
-                validation.push(sample.select(&left_out.collect::<Vec<_>>()));
+                validation.push(sample.select(&at_most(left_out.collect(), number)));
             }
-            let rows = rows.into_iter().map(|row| row as u32).collect();
+            let rows = at_most(rows, number).into_iter().map(|row| row as u32).collect();
             orders.push(Order::of(rows, seed.at(number)).shared());
         }
         Self { classes: sample.class_count(), sample, setup, orders, validation }
@@ -129,7 +147,12 @@ impl<'a> TableEvaluator<'a> {
     }
 
     pub fn categories(&self, cap: CategoryCap) -> usize {
-        cap.of(self.sample.count(), self.classes)
+        cap.of(self.rows(), self.classes)
+    }
+
+    /// The most that a network trains on.
+    fn rows(&self) -> usize {
+        self.sample.count().min(self.setup.max_rows)
     }
 
     pub fn fitness(

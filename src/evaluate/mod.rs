@@ -7,7 +7,6 @@
 //! |---|---|
 //! | [`Evaluator`] | How fit is this function on these tables? [`tune`] and [`Objective`] ask it |
 //! | `Trainer` | Which ρ, and which network, does `fit` give for these rows? |
-//! | `Scorer` | How does a search's result do on rows that it never saw? |
 //!
 //! ```
 //! use ccf_search::art::Params;
@@ -31,13 +30,13 @@ mod folds;
 mod groups;
 mod objective;
 mod sample;
-mod scoring;
 mod trainer;
 mod training;
 mod tuning;
 mod vigilance;
 
 pub use budget::training_rows;
+pub(crate) use budget::{RowBudget, draw};
 pub use cap::{CategoryCap, MAX_CATEGORIES};
 pub use criterion::Criterion;
 pub(crate) use criterion::{labelled_ari, telling_classes};
@@ -47,7 +46,6 @@ pub use folds::{stratified, stratified_groups};
 pub use groups::{row_groups, twins_by_chance};
 pub use objective::Objective;
 pub use sample::Sample;
-pub(crate) use scoring::{Score, Scorer};
 pub use trainer::Presentation;
 pub(crate) use trainer::Trainer;
 pub use training::{Graded, Training};

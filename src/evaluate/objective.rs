@@ -4,14 +4,14 @@ use std::sync::Mutex;
 
 use rustc_hash::FxHashMap;
 
-use super::cap::CategoryCap;
+use super::criterion::presented_ari;
 use super::evaluator::{Evaluator, TableEvaluator, Vigilance, WORST};
 use crate::Halt;
 use crate::art::{Limits, Order, Params, ScoreCache, Stopped};
 use crate::expr::Expr;
 use crate::function::Protocol;
 use crate::random::Seed;
-use crate::stats::{ari, mean};
+use crate::stats::mean;
 
 /// The cache of programs starts over at this size, about 5 MB.
 const PROGRAMS: usize = 100_000;
@@ -74,8 +74,8 @@ impl TableObjective<'_> {
         }
         let engine = table.engine(expr, &self.params);
         if self.protocol == Protocol::Published {
-            let order = Order::shuffled(table.sample.count(), seed);
-            return table.fitness(&engine, &[order], CategoryCap::Rows, halt);
+            let order = Order::of(table.orders[0].rows().to_vec(), seed);
+            return table.fitness(&engine, &[order], table.setup.cap, halt);
         }
         let key = engine.digest();
         if let Some(&known) = self.programs.lock().expect(UNPOISONED).get(&key) {
@@ -84,8 +84,10 @@ impl TableObjective<'_> {
         let fitness = if table.setup.vigilance == Vigilance::Unsupervised {
             table.unsupervised_fitness(expr, &self.params, halt)?
         } else if engine.is_cacheable() {
-            let limits = Limits { categories: table.sample.count(), halt: halt.clone() };
-            let score = |_: &Order, labels: &[u32]| ari(labels, &table.sample.classes);
+            let limits =
+                Limits { categories: table.categories(table.setup.cap), halt: halt.clone() };
+            let score =
+                |order: &Order, labels: &[u32]| presented_ari(order, labels, &table.sample.classes);
             match self.trainings.scores(&engine, table.sample.rows(), &table.orders, &limits, score)
             {
                 Ok(scores) => mean(&scores),
@@ -93,7 +95,7 @@ impl TableObjective<'_> {
                 Err(Stopped::Halted) => return None,
             }
         } else {
-            table.fitness(&engine, &table.orders, CategoryCap::Rows, halt)?
+            table.fitness(&engine, &table.orders, table.setup.cap, halt)?
         };
         let mut programs = self.programs.lock().expect(UNPOISONED);
         if programs.len() == PROGRAMS {

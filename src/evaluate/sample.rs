@@ -6,6 +6,7 @@ use super::budget::draw;
 use super::folds::{stratified, stratified_groups};
 use crate::Result;
 use crate::art::{Coordinates, Rows};
+use crate::function::Space;
 use crate::random::Seed;
 use crate::table::{Label, Matrix, Scaler, Table};
 
@@ -32,6 +33,14 @@ impl Sample {
             classes: table.label.as_ref().and_then(Label::complete).unwrap_or_default(),
             groups: table.groups.clone().unwrap_or_default(),
         })
+    }
+
+    /// The rows as a function sees them: in its own space if it has one, else in this scaling.
+    pub fn in_space(table: &Table, space: Option<&Space>, scaler: &Scaler) -> Result<Self> {
+        match space {
+            Some(space) => Self::new(table, &space.scaler, space.coordinates.as_ref()),
+            None => Self::new(table, scaler, None),
+        }
     }
 
     /// The number of rows.

@@ -17,6 +17,8 @@ use crate::random::Seed;
 
 /// The evenly spread points for one, two and three free parameters. The refinement takes as many.
 const SPREAD: [usize; 3] = [100, 200, 250];
+/// What is left of them at the least effort.
+const LEAST_SPREAD: usize = 15;
 /// Each round of refinement: how many of the best points it looks round, and how far.
 const ROUNDS: [(usize, f64); 5] = [(16, 0.15), (10, 0.1), (6, 0.06), (4, 0.04), (2, 0.02)];
 
@@ -43,14 +45,16 @@ pub fn tune(
     halt: &Halt,
 ) -> Option<Tuned> {
     let is_capped = fixed.rho.is_none() && base.task == Task::Cluster;
-    let mut times = 1;
+    let mut cap = match evaluator.setup.cap {
+        CategoryCap::Rows if is_capped => CategoryCap::Tuning(1),
+        cap => cap,
+    };
     loop {
-        let cap = if is_capped { CategoryCap::Tuning(times) } else { CategoryCap::Rows };
         let tuned = tune_within(cap, evaluator, expr, base, fixed, seed, halt)?;
         if tuned.fitness > WORST || !evaluator.is_limited_by(cap) {
             return Some(tuned);
         }
-        times *= 4;
+        cap = CategoryCap::Tuning(if let CategoryCap::Tuning(times) = cap { 4 * times } else { 1 });
     }
 }
 
@@ -65,7 +69,9 @@ fn tune_within(
     halt: &Halt,
 ) -> Option<Tuned> {
     let free = [fixed.rho, fixed.alpha, fixed.beta].iter().filter(|value| value.is_none()).count();
-    let spread = free.checked_sub(1).map_or(1, |index| SPREAD[index]);
+    let spread = free.checked_sub(1).map_or(1, |index| {
+        ((SPREAD[index] as f64 * evaluator.setup.effort) as usize).max(LEAST_SPREAD)
+    });
     let mut seen = FxHashSet::default();
     let mut scored: Vec<(Point, Tuned)> = Vec::new();
     let mut points: Vec<Point> = (1..=spread).map(|i| [2, 3, 5].map(|b| halton(i, b))).collect();

@@ -7,12 +7,12 @@ use crate::expr::Expr;
 use crate::function::Fixed;
 use crate::random::Seed;
 
-/// Tunes the stock function on one set of rows, once for each set of fixed parameters.
+/// Tunes a function on one set of rows, once for each set of fixed parameters.
 pub struct Tuner<'a> {
     evaluator: &'a Evaluator<'a>,
     textbook: Params,
     seed: Seed,
-    known: Vec<(Fixed, Params)>,
+    known: Vec<(Expr, Fixed, Params)>,
 }
 
 impl<'a> Tuner<'a> {
@@ -20,20 +20,25 @@ impl<'a> Tuner<'a> {
         Self { evaluator, textbook, seed, known: Vec::new() }
     }
 
-    /// `fixed`, with the rest tuned.
+    /// `fixed`, with the rest tuned for the stock function.
     pub fn complete(&mut self, fixed: Fixed, halt: &Halt) -> Params {
+        self.complete_for(&Expr::weber(), fixed, halt)
+    }
+
+    /// `fixed`, with the rest tuned for `expr`.
+    pub fn complete_for(&mut self, expr: &Expr, fixed: Fixed, halt: &Halt) -> Params {
         if let Fixed { rho: Some(_), alpha: Some(_), beta: Some(_) } = fixed {
             return fixed.over(self.textbook);
         }
-        if let Some(&(_, params)) = self.known.iter().find(|(known, _)| *known == fixed) {
+        if let Some(&(.., params)) = self.known.iter().find(|old| (&old.0, old.1) == (expr, fixed))
+        {
             return params;
         }
-        let params =
-            match tune(self.evaluator, &Expr::weber(), self.textbook, fixed, self.seed, halt) {
-                Some(tuned) => tuned.params,
-                None => fixed.over(untuned(self.textbook)),
-            };
-        self.known.push((fixed, params));
+        let params = match tune(self.evaluator, expr, self.textbook, fixed, self.seed, halt) {
+            Some(tuned) => tuned.params,
+            None => fixed.over(untuned(self.textbook)),
+        };
+        self.known.push((expr.clone(), fixed, params));
         params
     }
 
@@ -44,6 +49,6 @@ impl<'a> Tuner<'a> {
 }
 
 /// Middling vigilance, for when there has been no time to tune.
-pub fn untuned(textbook: Params) -> Params {
+fn untuned(textbook: Params) -> Params {
     Params { rho: 0.5, ..textbook }
 }

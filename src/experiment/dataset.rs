@@ -3,13 +3,15 @@
 use std::borrow::Cow;
 use std::sync::Mutex;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::folds;
 use super::settings::{Method, Settings};
 use crate::art::Params;
-use crate::evaluate::row_groups;
+use crate::evaluate::{RowBudget, draw, row_groups};
+use crate::expr::Expr;
 use crate::function::Protocol;
+use crate::random::Seed;
 use crate::table::{Scaler, Table};
 use crate::{Result, refuse};
 
@@ -20,10 +22,12 @@ pub struct Dataset {
     pub folds: usize,
     /// Each row's group, where some rows must not be parted.
     groups: Option<Vec<u32>>,
+    /// `None` for a small table.
+    budget: Option<RowBudget>,
     /// The columns that the scored function does not use.
     pub left_out: Vec<String>,
-    /// The published protocol's parameters, which all units share.
-    pub shared_params: Mutex<Option<Params>>,
+    /// The published protocol's parameters for each function, which all units share.
+    pub shared_params: Mutex<FxHashMap<Expr, Params>>,
 }
 
 impl Dataset {
@@ -48,10 +52,13 @@ impl Dataset {
         let groups = if settings.is_format_1() { None } else { row_groups(&table) };
         let folds = folds::count(settings, &table, groups.as_deref(), &labelled)?;
         let (left_out, shared_params) = Default::default();
-        let mut dataset = Self { table, labelled, folds, groups, left_out, shared_params };
-        dataset.check_columns(settings)?;
+        let mut dataset =
+            Self { table, labelled, folds, groups, budget: None, left_out, shared_params };
+        dataset.check_winners(settings)?;
         dataset.keep_winners_columns(settings);
         dataset.check_folds(settings)?;
+        let features = Scaler::fit(&dataset.labelled_table())?.width();
+        dataset.budget = RowBudget::of(rows, features, classes, settings.task);
         Ok(dataset)
     }
 
@@ -77,7 +84,7 @@ impl Dataset {
                 .any(|column| !column.values.is_constant_in(rows.iter().copied()))
         };
         if !vary_without(&[]) {
-            refuse!("every column that the function uses is constant; give rows that differ");
+            refuse!("every feature that can be used is constant; give rows that differ");
         }
         if self.folds == 0 || settings.protocol == Protocol::Published {
             return Ok(());
@@ -95,10 +102,9 @@ impl Dataset {
         Ok(())
     }
 
-    fn check_columns(&self, settings: &Settings) -> Result<()> {
-        let labelled = self.labelled_table();
-        Scaler::fit(&labelled)?;
+    fn check_winners(&self, settings: &Settings) -> Result<()> {
         for winner in settings.method.earlier_winners() {
+            let labelled = self.labelled_table();
             if let Some(space) = &winner.function.space
                 && let Err(cause) = space.scaler.apply(&labelled.select(&[]))
             {
@@ -119,7 +125,8 @@ impl Dataset {
     pub fn published_batch(&self, settings: &Settings) -> Option<usize> {
         let rows = self.labelled.len();
         let folds = if self.folds > 0 { self.folds } else { folds::default_count(rows) };
-        (settings.protocol == Protocol::Published).then(|| rows.div_ceil(folds))
+        let most = self.budget(settings).map_or(usize::MAX, |budget| budget.search);
+        (settings.protocol == Protocol::Published).then(|| rows.div_ceil(folds).min(most))
     }
 
     /// The table's rows in each fold of a repeat.
@@ -141,6 +148,26 @@ impl Dataset {
     pub fn select(&self, rows: &[usize]) -> Table {
         let groups = self.groups.as_ref().map(|all| rows.iter().map(|&row| all[row]).collect());
         Table { groups, ..self.table.select(rows) }
+    }
+
+    /// `None` where every row is used.
+    pub fn budget(&self, settings: &Settings) -> Option<RowBudget> {
+        self.budget.filter(|_| !settings.uses_all_rows())
+    }
+
+    /// At most so many of the given labelled rows, with some of every class.
+    pub fn sample(&self, rows: &[usize], most: Option<usize>, seed: Seed) -> Table {
+        let codes = &self.table.label.as_ref().expect("checked").codes;
+        let class_of = |at: usize| codes[rows[at]].expect("the row is labelled");
+        let drawn = draw(rows.len(), class_of, most.unwrap_or(usize::MAX), seed);
+        self.select(&Vec::from_iter(drawn.into_iter().map(|at| rows[at])))
+    }
+
+    /// The scaling of as many of the given rows as a network trains on. Ranges widen with the rows,
+    /// and would change what ρ means.
+    pub fn scaler(&self, rows: &[usize], budget: Option<RowBudget>, seed: Seed) -> Result<Scaler> {
+        let sample = self.sample(rows, budget.map(|b| b.network), seed.named("scaling"));
+        Scaler::fit(&sample).or_else(|_| Scaler::fit(&self.table.select(rows)))
     }
 
     /// The rows that take part.

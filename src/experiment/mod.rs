@@ -8,8 +8,10 @@ mod dataset;
 mod folds;
 mod outcome;
 mod pace;
+mod scoring;
 mod searching;
 mod settings;
+mod shortlist;
 mod study;
 mod trial;
 

@@ -3,13 +3,23 @@
 use std::time::Instant;
 
 use super::settings::{Method, Settings};
+use super::shortlist::Shortlist;
 use crate::art::Params;
-use crate::evaluate::{Evaluator, Objective};
+use crate::evaluate::{CategoryCap, Evaluator, Objective, RowBudget, Sample, Setup, WORST};
 use crate::expr::Expr;
 use crate::function::{Found, Function};
 use crate::random::Seed;
 use crate::search::{Candidate, Ledger, Observer, Searched, pareto_front};
 use crate::{Error, Halt, Result};
+
+/// On samples, the search has one in this many of the orders.
+const SEARCH_ORDERS: usize = 3;
+/// The candidates that are measured again, at full effort.
+const SHORTLIST: usize = 40;
+/// The effort of so many more candidates is granted, so that a small budget is not cut.
+const SMALL_BUDGET: usize = 2000;
+/// Under a time limit, the share that is left for the shortlist.
+const SHORTLIST_TIME: f64 = 0.1;
 
 /// `nmcs`, `gp` or `score` at given parameters. The functions that it finds have no space.
 pub fn search_expressions(
@@ -53,4 +63,45 @@ pub fn search_expressions(
         evaluations: tally.evaluations,
         improvements: tally.improvements,
     })
+}
+
+/// The same on a costly table: every candidate gets a few small samples, and the best get more.
+#[expect(clippy::too_many_arguments)]
+pub fn search_on_samples(
+    settings: &Settings,
+    sample: &Sample,
+    budget: RowBudget,
+    params: Params,
+    seed: Seed,
+    halt: &Halt,
+    deadline: Option<Instant>,
+    observer: &mut Observer,
+) -> Result<Searched> {
+    let mut setup = settings.sampled_setup(seed, budget, SEARCH_ORDERS);
+    let stock = Evaluator::new([sample], setup).fitness(&Expr::weber(), &params, setup.cap, halt);
+    // A ρ that the user has set may call for many categories, and a given function needs a fitness.
+    if stock == Some(WORST) || matches!(settings.method, Method::Score { .. }) {
+        setup.cap = CategoryCap::Rows;
+    }
+    let share = |count: usize| (count as f64 * budget.effort).ceil() as usize;
+    let affordable = settings.budget.min(share(settings.budget.saturating_add(SMALL_BUDGET)));
+    let mut shortlist = Shortlist::new(share(SHORTLIST).max(4));
+    let mut searched = search_expressions(
+        &Settings { budget: affordable, ..settings.clone() },
+        &Evaluator::new([sample], setup),
+        params,
+        seed.named("search"),
+        halt,
+        deadline.map(|end| end - (end - Instant::now()).mul_f64(SHORTLIST_TIME)),
+        &mut |expr, fitness| {
+            shortlist.offer(expr, fitness);
+            observer(expr, fitness);
+        },
+    )?;
+    let evaluators = [1, 3].map(|times| {
+        let (orders, seed) = (times * settings.orders, seed.named("shortlist").at(times));
+        Evaluator::new([sample], Setup { orders, seed, ..setup })
+    });
+    shortlist.select(&mut searched, &evaluators, &halt.until(deadline));
+    Ok(searched)
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::outcome::Unit;
 use crate::art::{Params, Rules, Task};
 use crate::discover::Discover;
-use crate::evaluate::{DEFAULT_ORDERS, Setup, check_orders};
+use crate::evaluate::{CategoryCap, DEFAULT_ORDERS, RowBudget, Setup, check_orders};
 use crate::expr::Grammar;
 use crate::files::FORMAT_VERSION;
 use crate::function::{Ccf, Fixed, Protocol, Winner};
@@ -180,8 +180,29 @@ impl Settings {
         }
     }
 
+    /// The same on samples: in a share of the orders, and with a cap on a clusterer's categories.
+    pub(super) fn sampled_setup(&self, seed: Seed, budget: RowBudget, one_in: usize) -> Setup {
+        let is_capped = self.task == Task::Cluster;
+        Setup {
+            orders: self.orders.div_ceil(one_in),
+            max_rows: budget.search,
+            cap: if is_capped { CategoryCap::Sampled } else { CategoryCap::Rows },
+            effort: budget.effort,
+            ..self.setup(seed)
+        }
+    }
+
+    /// On samples, tuning has half of the orders.
+    pub(super) fn tuning_setup(&self, seed: Seed, budget: Option<RowBudget>) -> Setup {
+        budget.map_or(self.setup(seed), |budget| self.sampled_setup(seed, budget, 2))
+    }
+
     pub(super) fn is_format_1(&self) -> bool {
         self.begun_in_format == first_format()
+    }
+
+    pub(super) fn uses_all_rows(&self) -> bool {
+        self.all_rows || self.is_format_1()
     }
 
     pub(super) fn unit_seed(&self, Unit { repeat, fold }: Unit) -> Seed {

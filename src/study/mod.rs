@@ -66,6 +66,7 @@ impl Study {
                     seed: self.seed,
                     fixed: study_parameters(dataset).expect("the study has this table"),
                     rules: self.protocol.rules(),
+                    all_rows: true,
                     ..Settings::new(method)
                 };
                 let command = self.command(&invocation, &source, &settings);
@@ -99,7 +100,7 @@ impl Study {
         let params = settings.fixed.over(Default::default());
         format!(
             "ccf-search {invocation} --dataset {}{folds} --protocol {protocol} --budget {budget} \
-             --seed {seed} --rho {} --alpha {} --beta {}",
+             --all-rows --seed {seed} --rho {} --alpha {} --beta {}",
             shell_line([source]),
             params.rho,
             params.alpha,
@@ -118,7 +119,8 @@ impl Arm {
         }
         let session = Session::open(folder)?;
         let [found, wanted] = [session.experiment(), &self.experiment].map(|experiment| {
-            let settings = Settings { begun_in_format: 0, ..experiment.settings().clone() };
+            let settings =
+                Settings { begun_in_format: 0, all_rows: true, ..experiment.settings().clone() };
             (settings, experiment.table().digest(), &experiment.table().folds)
         });
         if found != wanted {
