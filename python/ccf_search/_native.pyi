@@ -65,9 +65,7 @@ class Model:
 def positional_names(count: int) -> list[str]: ...
 def resolve(ccf: _Path | Winner) -> str | Winner: ...
 def search(
-    blocks: list[Block],
-    classes: Classes,
-    folds: Classes | None,
+    datasets: list[tuple[str, list[Block], Classes, Classes | None, Classes | None]],
     params: dict[str, Any],
     command: str,
 ) -> tuple[Winner, str]: ...

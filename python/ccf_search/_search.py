@@ -43,6 +43,8 @@ class ChoiceFunctionSearch(BaseEstimator):  # type: ignore[misc]
         As in `FuzzyART`. The first three are tuned unless they are set.
     protocol, folds, repeats, orders : optional
         How the search is scored. `folds=0` does only the final search, and gives no score.
+    all_rows : bool
+        Use every row of a large table, and not samples.
     out : path, optional
         Keep the run in this new folder, for `ccf-search report`, `compare` and `resume`.
     random_state : int, RandomState or None
@@ -53,7 +55,7 @@ class ChoiceFunctionSearch(BaseEstimator):  # type: ignore[misc]
     Attributes
     ----------
     best_estimator_ : FuzzyART or FuzzyARTMAP
-        The winner, trained on all rows.
+        The winner, trained on all rows. After a suite it is untrained, and suits any table.
     winner_ : Winner
     best_score_ : float or None
         The trials' mean score, on rows that their searches never saw unless `protocol="published"`.
@@ -88,6 +90,7 @@ class ChoiceFunctionSearch(BaseEstimator):  # type: ignore[misc]
         folds: int | None = None,
         repeats: int | None = None,
         orders: int | None = None,
+        all_rows: bool = False,
         out: Path | None = None,
         random_state: Seed = 0,
         n_jobs: int | None = None,
@@ -114,20 +117,41 @@ class ChoiceFunctionSearch(BaseEstimator):  # type: ignore[misc]
         self.folds = folds
         self.repeats = repeats
         self.orders = orders
+        self.all_rows = all_rows
         self.out = out
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: ArrayLike, y: ArrayLike, fold_column: ArrayLike | None = None) -> Self:
-        """Runs the search. `fold_column` gives each row's fold, in place of a stratified split."""
-        target, seed = to_target(y), to_seed(self.random_state)
+    def fit(
+        self,
+        X: Any,
+        y: Any = None,
+        fold_column: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Runs the search on one table, or on a suite of them.
+
+        A suite is a list of tables with a list of their classes, or a list of `(X, y)` pairs, or a
+        dict of such pairs by name. On one table, `fold_column` gives each row's fold in place of a
+        stratified split, and rows with the same value in `groups` stay in one fold.
+        """
+        suite, seed = _suite(X, y), to_seed(self.random_state)
+        if suite and not (fold_column is None and groups is None):
+            raise ValueError("a suite's folds hold out whole tables; give no fold_column or groups")
+        tables = suite or {"": (X, y)}
+        targets = {name: to_target(classes) for name, (_, classes) in tables.items()}
         folds = None if fold_column is None else to_target(fold_column, "fold_column").classes
+        grouped = None if groups is None else to_target(groups, "groups").classes
+        owner = type(self).__name__
+        datasets = [
+            (name, to_blocks(rows, None, owner, 2), targets[name].classes, folds, grouped)
+            for name, (rows, _) in tables.items()
+        ]
         params = self.get_params(deep=False) | {"random_state": seed}
         if self.start is not None and not isinstance(self.start, list | tuple):
             params["start"] = [self.start]
-        blocks = to_blocks(X, None, type(self).__name__, least_rows=2)
         command = f"# In Python: {' '.join(repr(self).split())}.fit(X, y)"
-        self.winner_, summary = search(blocks, target.classes, folds, params, command)
+        self.winner_, summary = search(datasets, params, command)
 
         self.summary_: dict[str, Any] = json.loads(summary)
         score, baselines = self.summary_["score"], self.summary_["baselines"] or {}
@@ -135,8 +159,10 @@ class ChoiceFunctionSearch(BaseEstimator):  # type: ignore[misc]
         self.baselines_: dict[str, float] = {name: b["mean"] for name, b in baselines.items()}
         kind = FuzzyARTMAP if self.task == "classify" else FuzzyART
         network = kind(self.winner_, random_state=seed, n_jobs=self.n_jobs)
-        # As in `ccf-search fit`, the classes pick the best of the presentation orders.
-        self.best_estimator_: FuzzyART | FuzzyARTMAP = network._train(X, target, is_batch=False)
+        self.best_estimator_: FuzzyART | FuzzyARTMAP = network
+        if not suite:
+            # As in `ccf-search fit`, the classes pick the best of the presentation orders.
+            network._train(X, targets[""], is_batch=False)
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
@@ -173,3 +199,25 @@ class ChoiceFunctionSearch(BaseEstimator):  # type: ignore[misc]
     def _best(self) -> FuzzyART | FuzzyARTMAP:
         check_is_fitted(self, "best_estimator_")
         return self.best_estimator_
+
+
+def _suite(X: Any, y: Any) -> dict[str, tuple[Any, Any]]:
+    """Each table's rows and classes by name; empty where X is the rows of one table."""
+
+    def is_table(item: Any) -> bool:
+        return len(getattr(item, "shape", ())) == 2
+
+    def is_pair(item: Any) -> bool:
+        return isinstance(item, list | tuple) and len(item) == 2 and is_table(item[0])
+
+    if isinstance(X, dict) and y is None and all(map(is_pair, X.values())):
+        return {str(name): pair for name, pair in X.items()}
+    if not isinstance(X, list | tuple) or len(X) == 0:
+        return {}
+    if all(map(is_table, X)):
+        if y is None or len(y) != len(X):
+            raise ValueError(f"X has {len(X)} tables, so y must be a list of their classes")
+        X = list(zip(X, y, strict=True))
+    elif y is not None or not all(map(is_pair, X)):
+        return {}
+    return {f"table-{number:0{len(str(len(X) - 1))}}": pair for number, pair in enumerate(X)}

@@ -33,28 +33,57 @@ const OWNERS: [(Name, &str, &[&str]); 3] = [
     (Name::Gp, "gp", &["population", "offspring", "crossover", "max_height"]),
 ];
 
+/// A table's name, its rows and classes, and perhaps each row's fold and group.
+#[derive(FromPyObject)]
+pub struct Dataset<'py>(
+    String,
+    Vec<Block<'py>>,
+    Classes<'py>,
+    Option<Classes<'py>>,
+    Option<Classes<'py>>,
+);
+
+impl Dataset<'_> {
+    fn table(&self, py: Python<'_>, workers: &Workers) -> PyResult<Table> {
+        let Self(name, blocks, classes, folds, groups) = self;
+        let (data, label) = (Data::new(blocks)?, classes.label());
+        let codes = |values: &Option<Classes>, fault: &'static str| {
+            let complete = |values: &Classes| {
+                values.label().complete().filter(|codes| codes.len() == data.rows)
+            };
+            values
+                .as_ref()
+                .map(|values| complete(values).ok_or(PyValueError::new_err(fault)))
+                .transpose()
+        };
+        let folds = codes(folds, "fold_column must give each row of X a fold")?;
+        let groups = codes(groups, "groups must give each row of X a group")?;
+        let table = workers.run_borrowing(py, |_| data.table(Some(label)))?;
+        Ok(Table {
+            name: if name.is_empty() { table.name } else { name.clone() },
+            folds,
+            groups,
+            ..table
+        })
+    }
+}
+
 /// Returns the winner, and the text of `summary.json`. A run's folder records `command`.
 #[pyfunction]
 pub fn search<'py>(
     py: Python<'py>,
-    blocks: Vec<Block<'py>>,
-    classes: Classes<'py>,
-    folds: Option<Classes<'py>>,
+    datasets: Vec<Dataset<'py>>,
     params: Params<'py>,
     command: String,
 ) -> PyResult<(Winner, String)> {
     let (settings, time_limit) = (settings(&params)?, params.time_limit()?);
     let deadline = time_limit.map(|limit| Instant::now() + limit);
     let out: Option<PathBuf> = params.get("out", "a path")?;
-    let (data, label) = (Data::new(&blocks)?, classes.label());
-    let folds = folds.map(|folds| folds.label().complete().unwrap_or_default());
-    if folds.as_ref().is_some_and(|f| f.len() != data.rows) {
-        return Err(PyValueError::new_err("fold_column must give each row of X a fold"));
-    }
     let workers = Workers::new(params.threads()?)?;
-    let table = workers.run_borrowing(py, |_| data.table(Some(label)))?;
+    let tables =
+        datasets.iter().map(|dataset| dataset.table(py, &workers)).collect::<PyResult<_>>()?;
     let summary = workers.run(py, move |halt| {
-        let experiment = Experiment::new(settings, Table { folds, ..table })?;
+        let experiment = Experiment::on_tables(settings, "suite", tables)?;
         let watch = Watch { halt: halt.clone(), deadline, ..Watch::default() };
         let Some(out) = out else { return run_in_memory(&experiment, &watch) };
         let plan = Plan { time_limit, ..Plan::new(&experiment, command) };
@@ -75,6 +104,7 @@ fn settings(params: &Params<'_>) -> PyResult<Settings> {
         folds: params.count("folds")?,
         repeats: params.count("repeats")?.unwrap_or(defaults.repeats),
         orders: params.count("orders")?.unwrap_or(defaults.orders),
+        all_rows: params.get("all_rows", "True or False")?.unwrap_or(defaults.all_rows),
         seed: params.seed()?,
         fixed: params.fixed()?,
         epochs: params.count("epochs")?.unwrap_or(defaults.epochs),

@@ -118,3 +118,17 @@ def test_bad_parameters(wine, params, message):
 def test_one_class_is_refused(wine):
     with pytest.raises(ValueError, match=r"fewer than two classes.*give another y"):
         ChoiceFunctionSearch().fit(wine[0], np.zeros(178))
+
+
+def test_a_list_of_tables_is_a_suite():
+    from sklearn.datasets import make_blobs
+    from sklearn.metrics import adjusted_rand_score
+
+    pairs = [make_blobs(90, 6, centers=count, random_state=count) for count in (2, 3, 4)]
+    search = ChoiceFunctionSearch(budget=30, orders=1)
+    summary = search.fit([X for X, _ in pairs], [y for _, y in pairs]).summary_
+    held_out = [name for trial in summary["trials"] for name in trial["held_out_tables"]]
+    assert sorted(held_out) == ["table-0", "table-1", "table-2"]
+    assert search.fit(pairs).summary_ == summary
+    X, y = make_blobs(200, 9, centers=5, random_state=0)
+    assert adjusted_rand_score(y, search.best_estimator_.fit_predict(X)) == 1

@@ -6,6 +6,7 @@ use ccf_search::Result;
 use ccf_search::art::Params;
 use ccf_search::evaluate::WORST;
 use ccf_search::experiment::{FinalSearch, Method};
+use ccf_search::function::Merging;
 use ccf_search::run::{Folder, RUNS, Summary};
 use ccf_search::stats::Spread;
 
@@ -26,7 +27,7 @@ pub fn show(summary: &Summary, context: &Context) -> Result<()> {
         return print::json(summary);
     }
     // The paper's searches do not aim at small formulas, so their fronts are left to the JSON.
-    if matches!(summary.settings.method, Method::Discover(_)) {
+    if matches!(summary.settings.method, Method::Discover(_)) && !summary.is_on_suite() {
         show_front(summary)?;
     }
     show_winner(summary)?;
@@ -61,6 +62,11 @@ fn show_winner(summary: &Summary) -> Result<()> {
     let is_given = matches!(summary.settings.method, Method::Score { .. });
     print::line(format_args!("{} ({size}):", if is_given { "Function" } else { "Winner" }))?;
     print::line(format_args!("  T = {formula}"))?;
+    if let Some(Merging { merge, stop }) = &winner.function.merging {
+        print::line(format_args!("  merge = {merge}"))?;
+        print::line(format_args!("  stop = {stop}"))?;
+        return print::line("");
+    }
     let Params { rho, alpha, beta, rules, .. } = winner.function.params;
     print::line(format_args!("  ρ = {rho}, α = {alpha}, β = {beta}, {rules} rules"))?;
     print::line("")
@@ -80,8 +86,12 @@ fn show_figures(summary: &Summary) -> Result<()> {
         train => format!("and a {} of {train:.3}", summary.settings.fitness_name()),
     };
     let FinalSearch { categories, classes, training_rows, .. } = final_search;
+    let rows = match summary.tables.len() {
+        0 => format!("On {training_rows} rows"),
+        tables => format!("On average over {tables} tables"),
+    };
     print::line(format_args!(
-        "On {training_rows} rows: {categories:.1} categories for {classes} classes, {fitness}."
+        "{rows}: {categories:.1} categories for {classes} classes, {fitness}."
     ))
 }
 

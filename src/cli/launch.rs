@@ -4,13 +4,14 @@ use std::path::{self, Path, PathBuf};
 
 use ccf_search::art::Params;
 use ccf_search::evaluate::DEFAULT_ORDERS;
-use ccf_search::experiment::{Experiment, Method, Settings};
+use ccf_search::experiment::{Method, Settings};
 use ccf_search::expr::Grammar;
 use ccf_search::function::Protocol;
 use ccf_search::run::{Folder, Plan, RUNS, Session, shell_line};
 use ccf_search::table::{Scaler, list, quote};
 use ccf_search::{Error, Result};
 
+use super::datasets::DatasetFlags;
 use super::drive::DriveFlags;
 use super::flags::{NetworkFlags, TableFlags};
 use super::paths::{Kind, check_output};
@@ -63,7 +64,7 @@ impl DiscoverOnly {
 #[command(allow_negative_numbers = true)]
 pub struct RunFlags {
     #[command(flatten)]
-    table: TableFlags,
+    datasets: DatasetFlags,
     #[command(flatten)]
     network: NetworkFlags,
     /// How trials are scored; published implies --rules published
@@ -136,15 +137,16 @@ impl RunFlags {
         let out = self.out.as_ref().map(Folder::new);
         out.as_ref().map_or(Ok(()), Folder::check_free)?;
         let trace = self.trace.as_ref().map(|path| self.checked_trace(path, inputs)).transpose()?;
-        let experiment = Experiment::new(settings, self.table.read_with_folds()?)?;
+        let experiment = self.datasets.experiment(settings)?;
         let left_out = list(experiment.left_out().iter().map(|column| quote(column)));
         if !left_out.is_empty() {
             print::note(format_args!(
                 "Left out {left_out} for the baselines too: the function was fitted to other columns."
             ));
         }
-        let table = experiment.table();
-        Scaler::fit(table)?.wild_cells(table).into_iter().for_each(print::note);
+        for table in experiment.tables() {
+            Scaler::fit(table)?.wild_cells(table).into_iter().for_each(print::note);
+        }
         let time_limit = self.drive.time_limit;
         let plan = Plan { time_limit, trace, ..Plan::new(&experiment, repeating_command()) };
         let folder = match out {
@@ -166,7 +168,11 @@ impl RunFlags {
                     refuse!("the run itself writes {}; give --trace another name", trace.display());
                 }
             }
-            _ => check_output(trace, Kind::Trace, inputs.iter().copied().chain(self.table.path()))?,
+            _ => {
+                let tables = self.datasets.tables()?;
+                let tables = tables.iter().filter_map(TableFlags::path);
+                check_output(trace, Kind::Trace, inputs.iter().copied().chain(tables))?;
+            }
         }
         Ok(path)
     }

@@ -12,6 +12,7 @@ mod ccf;
 mod closing;
 mod compare;
 mod completions;
+mod datasets;
 mod discover;
 mod drive;
 mod export;

@@ -15,6 +15,7 @@ mod vary;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::design::is_within;
 use self::metric::{Bases, Metric};
 use self::settings::Effort;
 use crate::art::{Coordinates, Params, Task};

@@ -133,8 +133,6 @@ pub mod variation {
     pub const EDIT_TRIES: usize = 8;
     /// The greatest height of a random tree.
     pub const TREE_HEIGHT: usize = 5;
-    /// The most nodes and the greatest height of a random subtree.
-    pub const SUBTREE: (u32, usize) = (5, 3);
 
     /// A number that is searched: how far it moves for each step, and where it must stay.
     pub struct Gene {

@@ -1,7 +1,6 @@
 //! New designs from old ones.
 
 use rand::RngExt;
-use rand::seq::{IndexedRandom, IteratorRandom};
 
 use super::design::{Design, is_number, is_within};
 use super::metric::Metric;
@@ -10,9 +9,9 @@ use super::settings::variation::*;
 use super::{Discover, Problem};
 use crate::art::Rules;
 use crate::evaluate::three_digits;
-use crate::expr::{Draft, Expr, Growth, Node, Type};
+use crate::expr::{Expr, Node};
 use crate::random::Rng;
-use crate::search::variation;
+use crate::search::variation::{self, edited, renumbered};
 
 pub struct Parents<'a> {
     pub parent: &'a Individual,
@@ -123,7 +122,9 @@ impl Breeder<'_> {
     fn restructure(&mut self, parent: &Design, donor: &Design) -> Expr {
         let Discover { grammar, max_nodes, .. } = self.search;
         for _ in 0..EDIT_TRIES {
-            let Some(expr) = self.edit(&parent.expr, &donor.expr) else { continue };
+            let Some(expr) = edited(&parent.expr, &donor.expr, grammar, &mut self.rng) else {
+                continue;
+            };
             let simple = expr.simplified(parent.params.rules == Rules::Published);
             let simple = renumbered(&simple, |value| value);
             let expr = if is_within(grammar, &simple) { simple } else { expr };
@@ -133,55 +134,6 @@ impl Breeder<'_> {
         }
         parent.expr.clone()
     }
-
-    fn edit(&mut self, expr: &Expr, donor: &Expr) -> Option<Expr> {
-        let (symbols, nodes) = (self.search.grammar.symbols(), expr.nodes());
-        let scalars = |nodes: &[Node]| -> Vec<usize> {
-            (0..nodes.len()).filter(|&at| nodes[at].result() == Type::Scalar).collect()
-        };
-        let at = *scalars(nodes).choose(&mut self.rng)?;
-        let old = expr.subtree(at);
-        let new = match self.rng.random_range(0..10) {
-            0 => return variation::crossover(expr, donor, &mut self.rng),
-            1 | 2 => self.subtree(),
-            // One of its own parts takes the subtree's place.
-            3 | 4 => expr.subtree(at + scalars(old)[1..].choose(&mut self.rng)?).to_vec(),
-            5 => match old[0] {
-                Node::Number(value) => vec![Node::Number(-value)],
-                root => {
-                    let alike = symbols.iter().filter(|node| node.signature() == root.signature());
-                    [&[*alike.choose(&mut self.rng)?], &old[1..]].concat()
-                }
-            },
-            // An operator goes above it.
-            _ => {
-                let operators = symbols.iter().filter(|n| n.arguments().contains(&Type::Scalar));
-                let operator = *operators.choose(&mut self.rng)?;
-                let subtree =
-                    if operator.arguments().len() == 2 { self.subtree() } else { Vec::new() };
-                let [first, second] =
-                    if self.rng.random() { [old, &subtree] } else { [&subtree, old] };
-                [&[operator], first, second].concat()
-            }
-        };
-        expr.replaced(at, &new).ok()
-    }
-
-    /// A small random scalar.
-    fn subtree(&mut self) -> Vec<Node> {
-        let nodes = self.rng.random_range(1..=SUBTREE.0) as usize;
-        Draft::new(&self.search.grammar, Type::Scalar, nodes, SUBTREE.1)
-            .complete(Growth::Grow, &mut self.rng)
-    }
-}
-
-/// The same tree with each number changed, and rounded so that it reads well.
-fn renumbered(expr: &Expr, mut change: impl FnMut(f64) -> f64) -> Expr {
-    let nodes = expr.nodes().iter().map(|&node| match node {
-        Node::Number(value) => Node::Number(three_digits(change(value).clamp(-1e300, 1e300))),
-        other => other,
-    });
-    Expr::new(nodes.collect()).expect("only numbers changed")
 }
 
 /// A family's leader, with its numbers averaged over its relatives, which evens out their luck.

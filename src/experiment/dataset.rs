@@ -12,7 +12,7 @@ use crate::evaluate::{RowBudget, draw, row_groups};
 use crate::expr::Expr;
 use crate::function::Protocol;
 use crate::random::Seed;
-use crate::table::{Scaler, Table};
+use crate::table::{Label, Scaler, Table};
 use crate::{Result, refuse};
 
 pub struct Dataset {
@@ -30,25 +30,31 @@ pub struct Dataset {
     pub shared_params: Mutex<FxHashMap<Expr, Params>>,
 }
 
+/// The rows that have a class. Refuses classes that cannot grade a function.
+pub fn labelled_rows(table: &Table) -> Result<Vec<usize>> {
+    let Some(label) = &table.label else {
+        refuse!("a search needs each row's class; give the classes with "[label]);
+    };
+    let (labelled, column) = (table.labelled_rows(), &label.column);
+    let (rows, classes) = (labelled.len(), label.counts().iter().filter(|&&n| n > 0).count());
+    if classes < 2 {
+        refuse!(
+            "column {column:?} has fewer than two classes, so every function would score \
+                 alike; give another as "[label]
+        );
+    }
+    if 2 * classes >= rows {
+        refuse!(
+            "column {column:?} has {classes} classes in {rows} rows, and a search needs fewer \
+                 classes than half the rows; give another column as "[label]
+        );
+    }
+    Ok(labelled)
+}
+
 impl Dataset {
     pub fn new(settings: &Settings, table: Table) -> Result<Self> {
-        let Some(label) = &table.label else {
-            refuse!("a search needs each row's class; give the classes with "[label]);
-        };
-        let (labelled, column) = (table.labelled_rows(), &label.column);
-        let (rows, classes) = (labelled.len(), label.counts().iter().filter(|&&n| n > 0).count());
-        if classes < 2 {
-            refuse!(
-                "column {column:?} has fewer than two classes, so every function would score \
-                 alike; give another as "[label]
-            );
-        }
-        if 2 * classes >= rows {
-            refuse!(
-                "column {column:?} has {classes} classes in {rows} rows, and a search needs fewer \
-                 classes than half the rows; give another column as "[label]
-            );
-        }
+        let labelled = labelled_rows(&table)?;
         let groups = if settings.is_format_1() { None } else { row_groups(&table) };
         let folds = folds::count(settings, &table, groups.as_deref(), &labelled)?;
         let (left_out, shared_params) = Default::default();
@@ -58,6 +64,8 @@ impl Dataset {
         dataset.keep_winners_columns(settings);
         dataset.check_folds(settings)?;
         let features = Scaler::fit(&dataset.labelled_table())?.width();
+        let classes = dataset.table.label.iter().flat_map(Label::counts).filter(|&n| n > 0).count();
+        let rows = dataset.labelled.len();
         dataset.budget = RowBudget::of(rows, features, classes, settings.task);
         Ok(dataset)
     }

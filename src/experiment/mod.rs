@@ -1,7 +1,8 @@
-//! One method on one table: its folds, and the independent searches that make up a run.
+//! One method on one table, or on a suite of them: its folds, and the independent searches that make up a run.
 //!
 //! [`Settings`] and [`Outcome`] know nothing of the rows, and `searching` sees them only through an
 //! evaluator. `dataset` deals a table's rows to the units, and `trial` takes one to its score.
+//! `suite` does both for several tables.
 
 mod baselines;
 mod dataset;
@@ -13,6 +14,7 @@ mod searching;
 mod settings;
 mod shortlist;
 mod study;
+mod suite;
 mod trial;
 
 use std::time::Duration;
@@ -20,24 +22,56 @@ use std::time::Duration;
 pub use outcome::{Baselines, FinalSearch, Outcome, TableScore, Trial, Unit};
 pub use settings::{Method, Settings};
 pub use study::study_parameters;
+use xxhash_rust::xxh3::xxh3_128;
 
 use self::dataset::Dataset;
 use self::pace::Pace;
+use self::suite::Suite;
 use crate::search::Observer;
 use crate::table::Table;
-use crate::{Error, Halt, Result};
+use crate::{Error, Halt, Result, refuse};
 
-/// Settings and a table that have been checked against each other.
+/// Settings and tables that have been checked against each other.
 pub struct Experiment {
     settings: Settings,
-    dataset: Dataset,
+    data: Data,
+}
+
+enum Data {
+    Table(Box<Dataset>),
+    Suite(Suite),
+}
+
+/// Identifies a run's tables by their contents.
+pub(crate) fn digest(tables: &[Table]) -> String {
+    match tables {
+        [table] => table.digest(),
+        _ => format!(
+            "{:032x}",
+            xxh3_128(String::from_iter(tables.iter().map(Table::digest)).as_bytes())
+        ),
+    }
 }
 
 impl Experiment {
     /// Refuses everything that can be known to fail, so that no long work is lost to it.
     pub fn new(settings: Settings, table: Table) -> Result<Self> {
         settings.check()?;
-        Ok(Self { dataset: Dataset::new(&settings, table)?, settings })
+        Ok(Self { data: Data::Table(Box::new(Dataset::new(&settings, table)?)), settings })
+    }
+
+    /// The same for any number of tables. Two or more are a suite with this `name`, whose folds
+    /// hold out whole tables.
+    pub fn on_tables(settings: Settings, name: &str, mut tables: Vec<Table>) -> Result<Self> {
+        settings.check()?;
+        match tables.len() {
+            0 => refuse!("there is no table to search on"),
+            1 => Self::new(settings, tables.remove(0)),
+            _ => Ok(Self {
+                data: Data::Suite(Suite::new(&settings, name.into(), tables)?),
+                settings,
+            }),
+        }
     }
 
     /// What it was made with.
@@ -45,19 +79,43 @@ impl Experiment {
         &self.settings
     }
 
-    /// Its table, without the columns that were [left out](Self::left_out).
-    pub fn table(&self) -> &Table {
-        &self.dataset.table
+    /// Its table, without the columns that were [left out](Self::left_out), or a suite's tables.
+    pub fn tables(&self) -> &[Table] {
+        match &self.data {
+            Data::Table(dataset) => std::slice::from_ref(&dataset.table),
+            Data::Suite(suite) => &suite.tables,
+        }
+    }
+
+    /// The name of its table, or of its suite.
+    pub fn name(&self) -> &str {
+        match &self.data {
+            Data::Table(dataset) => &dataset.table.name,
+            Data::Suite(suite) => &suite.name,
+        }
+    }
+
+    /// The names of a suite's tables; none for one table.
+    pub(crate) fn suite_names(&self) -> Vec<String> {
+        let Data::Suite(suite) = &self.data else { return Vec::new() };
+        suite.tables.iter().map(|table| table.name.clone()).collect()
+    }
+
+    pub(crate) fn digest(&self) -> String {
+        digest(self.tables())
     }
 
     /// The columns that were taken from the table, because the scored function does not use them.
     pub fn left_out(&self) -> &[String] {
-        &self.dataset.left_out
+        if let Data::Table(dataset) = &self.data { &dataset.left_out } else { &[] }
     }
 
     /// The folds of each repeat; 0 where there is only the final search.
     pub fn folds(&self) -> usize {
-        self.dataset.folds
+        match &self.data {
+            Data::Table(dataset) => dataset.folds,
+            Data::Suite(suite) => suite.folds,
+        }
     }
 
     /// The trials in order, then the final search.
@@ -77,7 +135,10 @@ impl Experiment {
         observer: &mut Observer,
     ) -> Result<Outcome> {
         let pace = Pace::start(allowed, halt);
-        let outcome = trial::run(&self.settings, &self.dataset, unit, &pace, observer)?;
+        let outcome = match &self.data {
+            Data::Table(dataset) => trial::run(&self.settings, dataset, unit, &pace, observer)?,
+            Data::Suite(suite) => suite.run(&self.settings, unit, &pace, observer)?,
+        };
         // A cancelled search ends like one whose time is up, but must not pass for finished.
         if halt.is_cancelled() { Err(Error::Interrupted) } else { Ok(outcome) }
     }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::expr::Expr;
-use crate::function::{Found, Winner};
+use crate::function::{Found, Merging, Winner};
 
 /// One independent search: a trial, or the final search on all rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -40,12 +40,15 @@ pub struct Baselines<T> {
     /// Where coordinates were fitted: the class whose mean is nearest in them, with no network.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub nearest_centroid: Option<T>,
+    /// In a search of several tables: the function that it had before its first candidate.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub starting_forms: Option<T>,
 }
 
 impl<T> Baselines<T> {
     /// Those of the stock function alone.
     pub fn of_stock(stock: T, tuned: Option<T>) -> Self {
-        Self { stock, tuned, commonest_class: None, nearest_centroid: None }
+        Self { stock, tuned, commonest_class: None, nearest_centroid: None, starting_forms: None }
     }
 }
 
@@ -58,7 +61,10 @@ pub struct Trial {
     pub fold: usize,
     /// The function that the search chose.
     pub expression: Expr,
-    /// Its size.
+    /// Its merging rules, if it has any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub merging: Option<Merging>,
+    /// The size of its choice function.
     pub nodes: usize,
     /// The candidates that the search proposed.
     pub evaluations: usize,

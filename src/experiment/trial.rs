@@ -92,12 +92,14 @@ pub fn run(
             commonest_class(&sample.classes, &held_out.expect("folds have labelled rows"))
         });
     }
-    let Function { expression, params: Params { rho, alpha, beta, .. }, .. } = best.function;
+    let Function { expression, params: Params { rho, alpha, beta, .. }, merging, .. } =
+        best.function;
     Ok(Outcome::Trial(Box::new(Trial {
         repeat: unit.repeat,
         fold,
         nodes: expression.size(),
         expression,
+        merging,
         evaluations,
         rho,
         alpha,

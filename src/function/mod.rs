@@ -15,7 +15,7 @@ pub(crate) use winner::is_winner;
 pub use winner::{Found, Origin, Winner};
 
 use crate::art::{Coordinates, Params, Rules, Task};
-use crate::expr::Expr;
+use crate::expr::{Expr, Role};
 use crate::table::Scaler;
 use crate::{Error, Result, refuse};
 
@@ -56,6 +56,15 @@ impl Function {
     /// The expression without its dead wood. Under these rules, its activations have the same bits.
     pub fn simplified(&self) -> Expr {
         self.expression.simplified(self.params.rules == Rules::Published)
+    }
+
+    /// The expression in a role. Without merging rules, that is always the choice function.
+    pub(crate) fn part(&self, role: Role) -> &Expr {
+        match (role, &self.merging) {
+            (Role::Merge, Some(rules)) => &rules.merge,
+            (Role::Stop, Some(rules)) => &rules.stop,
+            _ => &self.expression,
+        }
     }
 
     /// Refuses a damaged stored function.

@@ -13,6 +13,7 @@ use crate::{Result, refuse};
 
 const COMMONEST: &str = "commonest_class";
 const CENTROID: &str = "nearest_centroid";
+const STARTS: &str = "starting_forms";
 const UNCORRECTED: &str = "The interval excludes 0 because it is for this pair alone. The verdict \
     allows for the number of pairs, by Holm's correction.";
 
@@ -77,12 +78,13 @@ pub struct Comparison {
 impl<T: Copy> Baselines<T> {
     /// Those that there are, each after its name in JSON.
     pub fn named(&self) -> Vec<(&'static str, T)> {
-        let Self { stock, tuned, commonest_class, nearest_centroid } = *self;
+        let Self { stock, tuned, commonest_class, nearest_centroid, starting_forms } = *self;
         let all = [
             ("stock", Some(stock)),
             ("tuned", tuned),
             (COMMONEST, commonest_class),
             (CENTROID, nearest_centroid),
+            (STARTS, starting_forms),
         ];
         all.into_iter().filter_map(|(name, score)| Some((name, score?))).collect()
     }
@@ -182,13 +184,14 @@ impl Summary {
 
     /// Whether the run is on several tables, and holds out whole ones.
     pub fn is_on_suite(&self) -> bool {
-        self.trials.iter().any(|trial| !trial.table_scores.is_empty())
+        !self.tables.is_empty()
     }
 
     /// The test that decides whether the search helped, if there are trials to test: against the
     /// baseline with the highest mean. A classifier must also beat the commonest class.
     pub fn against_baseline(&self) -> Option<Comparison> {
-        let tests = ["stock", "tuned", COMMONEST].into_iter().filter_map(|name| self.against(name));
+        let tests =
+            ["stock", "tuned", COMMONEST, STARTS].into_iter().filter_map(|name| self.against(name));
         let hardest = tests.rev().min_by(|a, b| a.difference.total_cmp(&b.difference))?;
         let is_better = |test: &Comparison| test.verdict == Verdict::Better;
         let guess = self.against(COMMONEST).filter(|test| is_better(&hardest) && !is_better(test));
@@ -218,6 +221,7 @@ impl Summary {
         };
         let rival = match test.b.as_str() {
             COMMONEST => "always guessing the commonest class".into(),
+            STARTS => "its starting forms".into(),
             name => format!("the {name} baseline"),
         };
         format!("{opening} {rival} ({}).", figures(&test))

@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 
 use super::{Summary, checksum, shell_line};
-use crate::experiment::{Experiment, Settings, Unit};
+use crate::experiment::{Experiment, Settings, Unit, digest};
 use crate::function::Winner;
 use crate::table::Table;
 use crate::{Error, Result, files, message, refuse};
@@ -31,6 +31,9 @@ pub struct Plan {
     /// In RFC 3339 with nanoseconds, so that the order of the text is the order in time.
     pub started: String,
     pub dataset: String,
+    /// The names of a suite's tables.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tables: Vec<String>,
     pub table_digest: String,
     /// The trials and the final search.
     pub searches: usize,
@@ -48,8 +51,9 @@ impl Plan {
         Self {
             command,
             started: humantime::format_rfc3339_nanos(SystemTime::now()).to_string(),
-            dataset: experiment.table().name.clone(),
-            table_digest: experiment.table().digest(),
+            dataset: experiment.name().into(),
+            tables: experiment.suite_names(),
+            table_digest: experiment.digest(),
             searches: experiment.units().len(),
             time_limit: None,
             trace: None,
@@ -146,7 +150,11 @@ impl Folder {
             entries => entries.map_err(|cause| unusable(&self.0, cause))?.flatten(),
         };
         let was_claimed = self.file(LOCK).exists();
-        let is_ours = |name: &str| [LOCK, TABLE].contains(&name) || name.starts_with(".tmp");
+        let is_ours = |name: &str| {
+            name == LOCK
+                || name.starts_with(".tmp")
+                || (name.starts_with("table") && name.ends_with(".bin"))
+        };
         if !entries.all(|entry| was_claimed && is_ours(&entry.file_name().to_string_lossy())) {
             refuse!("{name} is not empty; give " [out] " a new or an empty folder");
         }
@@ -158,13 +166,25 @@ impl Folder {
         checksum::read(&self.file(SETTINGS), SETTINGS, "run")
     }
 
-    /// The run's own copy of its table.
-    pub fn table(&self) -> Result<Table> {
-        let table = Table::load(&self.file(TABLE))?;
-        if table.digest() != self.plan()?.table_digest {
+    /// The run's own copy of its table, or of a suite's tables.
+    pub fn tables(&self) -> Result<Vec<Table>> {
+        let plan = self.plan()?;
+        let tables =
+            (0..plan.tables.len().max(1)).map(|number| Table::load(&self.table_file(number)));
+        let tables: Vec<Table> = tables.collect::<Result<_>>()?;
+        if digest(&tables) != plan.table_digest {
             refuse!("{} holds another run's table; restore it, or start anew", self.name());
         }
-        Ok(table)
+        Ok(tables)
+    }
+
+    /// The table of a run on one.
+    pub fn table(&self) -> Result<Table> {
+        Ok(self.tables()?.swap_remove(0))
+    }
+
+    pub(super) fn table_file(&self, number: usize) -> PathBuf {
+        self.file(&if number == 0 { TABLE.into() } else { format!("table-{number}.bin") })
     }
 
     pub fn summary(&self) -> Result<Summary> {

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::folder::{SETTINGS, SUMMARY, TABLE, TRACES, UNITS, WINNER, unit_name};
+use super::folder::{SETTINGS, SUMMARY, TRACES, UNITS, WINNER, unit_name};
 use super::schedule::{Job, in_working_order, schedule};
 use super::{Folder, Plan, Summary, Watch, checksum, trace};
 use crate::experiment::{Experiment, Outcome, Unit};
@@ -46,7 +46,9 @@ impl Session {
         let _lock = folder.lock(false)?;
         // Another process may have had the folder in between.
         folder.check_free()?;
-        experiment.table().save(&folder.file(TABLE))?;
+        for (number, table) in experiment.tables().iter().enumerate() {
+            table.save(&folder.table_file(number))?;
+        }
         plan.traced_folder = plan.trace.as_ref().and_then(|_| folder.real_name());
         // Written last: a folder with settings can be resumed.
         checksum::write(&folder.file(SETTINGS), SETTINGS, &plan)?;
@@ -66,7 +68,8 @@ impl Session {
     fn open_with(folder: Folder, shared: bool) -> Result<Self> {
         let plan = folder.plan()?;
         let _lock = folder.lock(shared)?;
-        let experiment = Experiment::new(plan.settings.clone(), folder.table()?)?;
+        let experiment =
+            Experiment::on_tables(plan.settings.clone(), &plan.dataset, folder.tables()?)?;
         Ok(Self { folder, plan, experiment, _lock })
     }
 

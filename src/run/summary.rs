@@ -20,6 +20,9 @@ pub struct Summary {
     pub run: String,
     pub method: String,
     pub dataset: String,
+    /// In a run on a suite, the names of its tables.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tables: Vec<String>,
     pub protocol: Protocol,
     pub task: Task,
     /// The shell command that repeats the run. Empty for a run without a folder.
@@ -58,15 +61,20 @@ impl Summary {
             format_version: FORMAT_VERSION,
             run: String::new(),
             method: settings.method.name().into(),
-            dataset: experiment.table().name.clone(),
+            dataset: experiment.name().into(),
+            tables: experiment.suite_names(),
             protocol: settings.protocol,
             task: settings.task,
             command: String::new(),
             score,
             baselines,
             label: final_search.winner.origin.label.clone(),
-            labelled_rows: experiment.table().labelled_rows().len(),
-            table_digest: experiment.table().digest(),
+            labelled_rows: experiment
+                .tables()
+                .iter()
+                .map(|table| table.labelled_rows().len())
+                .sum(),
+            table_digest: experiment.digest(),
             settings,
             final_search,
             trials,
@@ -90,14 +98,12 @@ impl Summary {
 
     /// Derives the means again, so that they agree with the trials.
     fn checked(self) -> Result<Self> {
-        let has_tuned = self.protocol == Protocol::HeldOut;
+        let has_tuned = self.protocol == Protocol::HeldOut && !self.is_on_suite();
         for trial in &self.trials {
-            let Baselines { stock, tuned, commonest_class, nearest_centroid } = trial.baselines;
-            let mut scores = [trial.score, stock]
-                .into_iter()
-                .chain([tuned, commonest_class, nearest_centroid].into_iter().flatten());
+            let baselines = trial.baselines.named().into_iter().map(|(_, score)| score);
+            let mut scores = baselines.chain([trial.score]);
             if !scores.all(|score| (-1.0..=1.0).contains(&score))
-                || tuned.is_some() != has_tuned
+                || trial.baselines.tuned.is_some() != has_tuned
                 || trial.training_rows == 0
             {
                 refuse!("the trial of fold {} has impossible figures", trial.fold);
@@ -141,6 +147,7 @@ fn spreads(trials: &[Trial]) -> Option<(Spread, Baselines<Spread>)> {
         tuned: spread(|trial| trial.baselines.tuned),
         commonest_class: spread(|trial| trial.baselines.commonest_class),
         nearest_centroid: spread(|trial| trial.baselines.nearest_centroid),
+        starting_forms: spread(|trial| trial.baselines.starting_forms),
     };
     Some((spread(|trial| Some(trial.score))?, baselines))
 }

@@ -2,6 +2,7 @@
 
 mod gp;
 mod ledger;
+mod local;
 mod nmcs;
 mod ordered;
 mod pareto;
@@ -9,6 +10,7 @@ pub(crate) mod variation;
 
 pub use gp::Gp;
 pub use ledger::{Candidate, Ledger, Tally};
+pub(crate) use local::LocalSearch;
 pub use nmcs::Nmcs;
 pub(crate) use pareto::pareto_front;
 

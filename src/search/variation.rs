@@ -1,9 +1,10 @@
-//! The operators of genetic programming, which follow DEAP's.
+//! New expressions from old ones. The operators of genetic programming follow DEAP's.
 
 use rand::RngExt;
-use rand::seq::IndexedRandom;
+use rand::seq::{IndexedRandom, IteratorRandom};
 
-use crate::expr::{Draft, Expr, Grammar, Growth, MAX_NODES, Type};
+use crate::evaluate::three_digits;
+use crate::expr::{Draft, Expr, Grammar, Growth, MAX_NODES, Node, Type};
 use crate::random::Rng;
 
 /// Ramped half-and-half: a tree of height up to 1 to 5, full or grown with equal chance.
@@ -49,4 +50,54 @@ pub(super) fn mutate(parent: &Expr, grammar: &Grammar, rng: &mut Rng) -> Option<
     let draft =
         Draft::new(grammar, parent.nodes()[cut].result(), MAX_NODES, rng.random_range(0..=2));
     parent.replaced(cut, &draft.complete(Growth::Full, rng)).ok()
+}
+
+/// One small change to a tree. `None` if it finds none, or the child is past the language's limits.
+pub(crate) fn edited(expr: &Expr, donor: &Expr, grammar: &Grammar, rng: &mut Rng) -> Option<Expr> {
+    let (symbols, nodes) = (grammar.symbols(), expr.nodes());
+    let scalars = |nodes: &[Node]| -> Vec<usize> {
+        (0..nodes.len()).filter(|&at| nodes[at].result() == Type::Scalar).collect()
+    };
+    let at = *scalars(nodes).choose(rng)?;
+    let old = expr.subtree(at);
+    let new = match rng.random_range(0..10) {
+        0 => return crossover(expr, donor, rng),
+        1 | 2 => small_scalar(grammar, rng),
+        // One of its own parts takes the subtree's place.
+        3 | 4 => expr.subtree(at + scalars(old)[1..].choose(rng)?).to_vec(),
+        5 => match old[0] {
+            Node::Number(value) => vec![Node::Number(-value)],
+            root => {
+                let alike = symbols.iter().filter(|node| node.signature() == root.signature());
+                [&[*alike.choose(rng)?], &old[1..]].concat()
+            }
+        },
+        // An operator goes above it.
+        _ => {
+            let operators = symbols.iter().filter(|n| n.arguments().contains(&Type::Scalar));
+            let operator = *operators.choose(rng)?;
+            let subtree = if operator.arguments().len() == 2 {
+                small_scalar(grammar, rng)
+            } else {
+                Vec::new()
+            };
+            let [first, second] = if rng.random() { [old, &subtree] } else { [&subtree, old] };
+            [&[operator], first, second].concat()
+        }
+    };
+    expr.replaced(at, &new).ok()
+}
+
+fn small_scalar(grammar: &Grammar, rng: &mut Rng) -> Vec<Node> {
+    let nodes = rng.random_range(1..=5u32) as usize;
+    Draft::new(grammar, Type::Scalar, nodes, 3).complete(Growth::Grow, rng)
+}
+
+/// The same tree with each number changed, and rounded so that it reads well.
+pub(crate) fn renumbered(expr: &Expr, mut change: impl FnMut(f64) -> f64) -> Expr {
+    let nodes = expr.nodes().iter().map(|&node| match node {
+        Node::Number(value) => Node::Number(three_digits(change(value).clamp(-1e300, 1e300))),
+        other => other,
+    });
+    Expr::new(nodes.collect()).expect("only numbers changed")
 }

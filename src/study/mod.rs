@@ -121,7 +121,7 @@ impl Arm {
         let [found, wanted] = [session.experiment(), &self.experiment].map(|experiment| {
             let settings =
                 Settings { begun_in_format: 0, all_rows: true, ..experiment.settings().clone() };
-            (settings, experiment.table().digest(), &experiment.table().folds)
+            (settings, experiment.digest(), &experiment.tables()[0].folds)
         });
         if found != wanted {
             refuse!(

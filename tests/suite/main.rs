@@ -22,6 +22,8 @@ mod report;
 mod runs;
 mod scaling;
 mod searches;
+mod shapes;
 mod significance;
 mod simplify;
+mod suites;
 mod support;

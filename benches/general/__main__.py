@@ -1,0 +1,112 @@
+"""Repeats the search that found `general`, and scores it beside other clusterers."""
+
+import argparse
+import json
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import generated
+import numpy as np
+import pandas as pd
+import public
+from peers import peers
+from sklearn.metrics import adjusted_rand_score
+
+ROOT = Path(__file__).resolve().parents[2]
+Tables: TypeAlias = Iterator[tuple[str, pd.DataFrame]]
+
+# The tables that are scored come from other seeds than those that were searched on.
+SEARCH_SEED, SCORE_SEED = 100, 200
+SEARCH = ["--folds", "0", "--orders", "16", "--max-nodes", "60"]
+
+
+def frame(table: generated.Labelled) -> pd.DataFrame:
+    rows, classes = table
+    columns = [f"x{number + 1}" for number in range(rows.shape[1])]
+    return pd.DataFrame(rows.round(4), columns=columns).assign(**{"class": classes})
+
+
+def real(sources: dict[str, tuple[str, int]]) -> Tables:
+    return ((name, public.load(*source)) for name, source in sources.items())
+
+
+def shapes(seed: int, each: int) -> Tables:
+    rng = np.random.default_rng(seed)
+    for kind in generated.SHAPES:
+        for number in range(each):
+            yield f"{kind.__name__}-{number}", frame(generated.shape(kind, rng))
+
+
+def blob_grid() -> Tables:
+    rng = np.random.default_rng(SCORE_SEED)
+    for rows in (100, 1000, 10_000, 1_000_000):
+        for features in (2, 5, 20, 200):
+            for count in (2, 3, 10, 40):
+                if rows >= 10 * count and rows * features <= 20_000_000:
+                    table = generated.blobs(rng, rows, features, count)
+                    yield f"{rows}x{features}-{count}", frame(table)
+
+
+def ccf(binary: Path, *arguments: object) -> Any:
+    command = [str(word) for word in (binary, *arguments, "--json")]
+    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def search(binary: Path, work: Path) -> None:
+    """Writes `general.json` into the work folder."""
+    rng = np.random.default_rng(SEARCH_SEED)
+    blobs = ((f"blobs-{number}", frame(generated.any_blobs(rng))) for number in range(24))
+    tables = dict([*real(public.DESIGN), *shapes(SEARCH_SEED, 4), *blobs])
+    (work / "tables").mkdir()
+    for name, table in tables.items():
+        table.to_csv(work / "tables" / f"{name}.csv", index=False)
+    dataset = ["--dataset", work / "tables", "--label", "class"]
+    ccf(binary, "discover", *dataset, *SEARCH, "--out", work / "run")
+    winner = ccf(binary, "export", work / "run")
+    # Nobody will score it on the generated tables, so only the real ones need to be recognised.
+    fingerprints = zip(sorted(tables), winner["origin"]["fingerprints"], strict=True)
+    winner["origin"]["fingerprints"] = [one for name, one in fingerprints if name in public.DESIGN]
+    (work / "general.json").write_text(json.dumps(winner, indent=2) + "\n")
+
+
+def score(binary: Path, work: Path, tables: Tables, *, has_peers: bool) -> None:
+    """Prints each table's ARIs. No clusterer sees a label."""
+    results = {}
+    for name, table in tables:
+        classes = table.pop("class")
+        table.to_parquet(work / "table.parquet", index=False)
+        fit = ["fit", "--dataset", work / "table.parquet", "--no-label"]
+        labels = {
+            "general": ccf(binary, *fit)["labels"],
+            "general told k": ccf(binary, *fit, "--categories", classes.nunique())["labels"],
+        }
+        if has_peers:
+            labels["weber"] = ccf(binary, *fit, "--ccf", "weber")["labels"]
+            labels |= peers(table.to_numpy(float), classes.nunique())
+        results[name] = {one: adjusted_rand_score(classes, own) for one, own in labels.items()}
+    scores = pd.DataFrame(results).T
+    print(pd.concat([scores, scores.agg(["mean", "min"])]).round(3).to_string())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("job", choices=["search", "design", "set-aside", "shapes", "blobs"])
+    parser.add_argument("--work", type=Path, required=True, help="where runs and tables go")
+    parser.add_argument("--binary", type=Path, default=ROOT / "target/release/ccf-search")
+    options = parser.parse_args()
+    options.work.mkdir(parents=True, exist_ok=True)
+    if options.job == "search":
+        search(options.binary, options.work)
+        return
+    tables = {
+        "design": real(public.DESIGN),
+        "set-aside": real(public.SET_ASIDE),
+        "shapes": shapes(SCORE_SEED, 5),
+        "blobs": blob_grid(),
+    }
+    score(options.binary, options.work, tables[options.job], has_peers=options.job != "blobs")
+
+
+main()
