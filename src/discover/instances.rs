@@ -16,9 +16,12 @@ use crate::Halt;
 use crate::art::{Category, Engine, Network, Order, Stopped, Task};
 use crate::evaluate::{CategoryCap, Criterion, Graded, Training, WORST};
 use crate::random::Seed;
+use crate::stats::mean;
 
 pub struct Measurement {
     pub fitness: f64,
+    /// The same without its costs: an ARI or an accuracy.
+    pub grade: f64,
     /// Equal for designs that gave every row the same category.
     pub behaviour: u64,
     /// What it cost, in units of about a nanosecond. Unlike time, it is the same on every run.
@@ -28,6 +31,7 @@ pub struct Measurement {
 pub struct Instances<'a> {
     problem: &'a Problem<'a>,
     most_rows: usize,
+    has_long_streams: bool,
     classes: usize,
     seed: Seed,
     splits: Vec<OnceLock<InnerSplit>>,
@@ -41,11 +45,17 @@ impl<'a> Instances<'a> {
         Self {
             problem,
             most_rows,
+            has_long_streams: problem.params.task == Task::Cluster && problem.batch_rows.is_none(),
             classes: sample.class_count(),
             seed,
             splits: (0..rounds * FOLDS).map(|_| OnceLock::new()).collect(),
             orders: (0..count).map(|_| OnceLock::new()).collect(),
         }
+    }
+
+    /// Whose splits have every row, and none that is made up.
+    pub fn of_real_rows(problem: &'a Problem<'a>, count: usize, seed: Seed) -> Self {
+        Self { has_long_streams: false, ..Self::new(problem, count, problem.sample.count(), seed) }
     }
 
     pub fn count(&self) -> usize {
@@ -82,7 +92,7 @@ impl<'a> Instances<'a> {
                 Err(Stopped::Halted) => return None,
                 Err(Stopped::TooManyCategories) => {
                     let work = orders.len() * epoch(cap) / 2;
-                    return Some(Measurement { fitness: WORST, behaviour: 0, work });
+                    return Some(Measurement { fitness: WORST, grade: WORST, behaviour: 0, work });
                 }
             };
         let (mut total, mut work, mut behaviour) = (0.0, 0, FxHasher::default());
@@ -101,10 +111,11 @@ impl<'a> Instances<'a> {
         }
         total.to_bits().hash(&mut behaviour);
         let fitness = (total / orders.len() as f64).max(WORST);
-        Some(Measurement { fitness, behaviour: behaviour.finish(), work })
+        let grade = mean(&Vec::from_iter(networks.iter().map(|one| one.grade)));
+        Some(Measurement { fitness, grade, behaviour: behaviour.finish(), work })
     }
 
-    fn split(&self, number: usize) -> &InnerSplit {
+    pub fn split(&self, number: usize) -> &InnerSplit {
         self.splits[number].get_or_init(|| {
             let sample = self.problem.sample;
             let folds = (sample.count() / FOLD_ROWS).clamp(2, FOLDS);
@@ -120,8 +131,7 @@ impl<'a> Instances<'a> {
 
     /// Not the first, which every candidate runs, but one that the best third reach.
     fn is_long(&self, split: usize) -> bool {
-        let Problem { params, batch_rows, .. } = self.problem;
-        params.task == Task::Cluster && batch_rows.is_none() && split % LONG_EVERY == 2
+        self.has_long_streams && split % LONG_EVERY == 2
     }
 
     fn draw_orders(&self, split: &InnerSplit, instance: usize) -> Vec<Order> {

@@ -4,6 +4,7 @@ mod design;
 mod instances;
 mod metric;
 mod population;
+mod prototypes;
 mod race;
 mod scatter;
 mod search;
@@ -23,7 +24,7 @@ use crate::evaluate::Sample;
 use crate::expr::{Expr, Grammar, Node, Type};
 use crate::function::{Ccf, Fixed};
 use crate::random::Seed;
-use crate::table::Scaler;
+use crate::table::{Scaler, Table};
 use crate::{Result, refuse};
 
 const MAX_STARTS: usize = 100;
@@ -50,7 +51,12 @@ impl Default for Discover {
 
 /// What one search is given.
 pub(crate) struct Problem<'a> {
+    pub search: &'a Discover,
     pub sample: &'a Sample,
+    /// The same rows in their own units.
+    pub table: &'a Table,
+    /// Whether a class may be made of many prototypes.
+    pub may_merge: bool,
     pub scaler: &'a Scaler,
     /// Those that suit the stock function.
     pub params: Params,

@@ -18,11 +18,13 @@ pub struct Individual {
     /// Which first design it descends from.
     pub family: usize,
     pub scores: Vec<f64>,
+    /// The same without costs, for the instances that were not recalled.
+    pub grades: Vec<f64>,
 }
 
 impl Individual {
     pub fn new(design: Design, family: usize) -> Self {
-        Self { design, family, scores: Vec::new() }
+        Self { design, family, scores: Vec::new(), grades: Vec::new() }
     }
 
     pub fn fitness(&self) -> f64 {
@@ -57,6 +59,7 @@ impl Individual {
                 break;
             };
             self.scores.push(measured.fitness);
+            self.grades.push(measured.grade);
             (work, behaviour) = (work + measured.work, measured.behaviour);
         }
         (work, behaviour)

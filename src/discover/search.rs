@@ -10,11 +10,13 @@ use super::race::{Individual, Race, RaceEntry};
 use super::settings::race::{self, GENERATION, INSTANCES, SMALL_BUDGET};
 use super::settings::selection as chosen;
 use super::vary::Breeder;
-use super::{Discover, Problem, selection};
+use super::{Discover, Problem, prototypes, selection};
 use crate::art::Coordinates;
+use crate::evaluate::Sample;
 use crate::function::{Found, Function, Space};
 use crate::search::Observer;
 use crate::search::Searched;
+use crate::stats::mean;
 use crate::{Error, Halt, Result};
 
 struct Evolution<'a, 'o> {
@@ -81,25 +83,36 @@ impl Discover {
         }
         let front =
             selection::front(selection::retest(shortlist, &instances, &halt.until(deadline)));
-        let winner = selection::winner(&front);
-        let front: Vec<Found> =
-            front.iter().map(|individual| found(individual, problem, &bases)).collect();
+        let mut winner = selection::winner(&front);
+        let (formula_ari, timed) = (mean(&front[winner].grades), halt.until(deadline));
+        let mut front: Vec<Found> =
+            front.iter().map(|one| found(&one.design, one.fitness(), problem, &bases)).collect();
+        drop(instances);
+        if let Some(layout) = prototypes::search(problem, formula_ari, &timed) {
+            let mut merged = found(&layout.design, layout.ari, problem, &bases);
+            let space = merged.function.space.as_mut().expect("it has coordinates");
+            let rows = Sample::new(problem.table, &space.scaler, space.coordinates.as_ref())?;
+            space.prototypes = Some(layout.place(problem, rows.rows().points, halt)?);
+            front.retain(|other| other.function.expression.size() < layout.design.expr.size());
+            winner = front.len();
+            front.push(merged);
+        }
         Ok(Searched { best: front[winner].clone(), front, evaluations, improvements })
     }
 }
 
-fn found(individual: &Individual, problem: &Problem, bases: &Bases) -> Found {
-    let Design { expr, params, .. } = individual.design.clone();
+fn found(design: &Design, train: f64, problem: &Problem, bases: &Bases) -> Found {
+    let Design { expr, params, .. } = design.clone();
     let mut scaler = problem.scaler.clone();
-    let mut coordinates = individual.design.metric().map(|metric| bases.coordinates(metric));
+    let mut coordinates = design.metric().map(|metric| bases.coordinates(metric));
     if let Some(Coordinates { axes }) = &mut coordinates {
         let factors;
-        (scaler, factors) = scaler.widened(individual.design.margin());
+        (scaler, factors) = scaler.widened(design.margin());
         for axis in axes {
             axis.iter_mut().zip(&factors).for_each(|(weight, factor)| *weight *= factor);
         }
     }
-    let space = Some(Space { scaler, coordinates });
+    let space = Some(Space::new(scaler, coordinates));
     Found {
         function: Function {
             expression: expr,
@@ -108,7 +121,7 @@ fn found(individual: &Individual, problem: &Problem, bases: &Bases) -> Found {
             max_rows: problem.max_rows,
             merging: None,
         },
-        train: individual.fitness(),
+        train,
     }
 }
 

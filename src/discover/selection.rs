@@ -12,8 +12,8 @@ use crate::stats::Spread;
 
 /// The shortlist with scores on fresh instances, or as it was if there is no time.
 pub fn retest(shortlist: Vec<Individual>, instances: &Instances, halt: &Halt) -> Vec<Individual> {
-    let mut fresh = shortlist.clone();
-    fresh.iter_mut().for_each(|individual| individual.scores.clear());
+    let afresh = |old: &Individual| Individual::new(old.design.clone(), old.family);
+    let mut fresh: Vec<Individual> = shortlist.iter().map(afresh).collect();
     let mut tested = shortlist;
     tested.retain(|individual| !individual.scores.is_empty());
     for count in (ROUND..=instances.count()).step_by(ROUND) {

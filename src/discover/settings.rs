@@ -181,3 +181,34 @@ pub mod coordinates {
     /// function without boxes has each range extended at both ends by this many times its length.
     pub const MARGIN: f64 = 1.5;
 }
+
+/// Where one category for each class is too crude, a class is made of many prototypes.
+pub mod prototypes {
+    /// The function that groups rows of no known class.
+    pub const FORM: &str = "if_new(-5, 0 - sqdist(x, c_j))";
+    /// A smaller budget asks for a look at the first designs alone.
+    pub const LEAST_BUDGET: usize = 50;
+    /// The bases that are tried: discriminants, shrunk little and much, and the features.
+    pub const BASES: [usize; 3] = [0, 4, 12];
+    /// With each, the shares of a distance that all axes have alike.
+    pub const FLOORS: [f64; 3] = [1.0, 0.5, 0.15];
+    /// The squared distances between prototypes, each with the fewest rows that one may have. The
+    /// first gives the fewest prototypes.
+    pub const SPACINGS: [(f64, u32); 8] =
+        [(2.0, 3), (1.0, 3), (0.5, 3), (1.0, 1), (0.25, 3), (0.5, 1), (0.25, 1), (0.08, 1)];
+    /// The one with which the coordinates are chosen.
+    pub const FIRST_SPACING: (f64, u32) = (0.25, 1);
+    /// What more prototypes must add to the ARI.
+    pub const FINER: f64 = 0.005;
+    /// Inner folds are used until they have had so many rows, within these limits on their number.
+    pub const VALIDATION_ROWS: usize = 1500;
+    pub const SPLITS: (usize, usize) = (2, 10);
+    /// They must add this to the formula's ARI, since they are harder to read,
+    pub const COST: f64 = 0.02;
+    /// and this over the root of the rows, since the best of many tries is partly lucky.
+    pub const LUCK: f64 = 0.6;
+    /// The reach is so many times the squared distance within which this share of new rows lies.
+    pub const REACH: (f64, f64) = (1.25, 0.99);
+    /// Stored centroids are rounded to parts of this.
+    pub const DIGITS: f64 = 1e4;
+}

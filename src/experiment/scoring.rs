@@ -7,7 +7,7 @@ use rustc_hash::FxBuildHasher;
 
 use crate::art::{Centroids, Engine, Order, Stopped, Task};
 use crate::evaluate::{CategoryCap, Criterion, Graded, Sample, Training, training_rows};
-use crate::function::{Fixed, Function, Merging};
+use crate::function::{Fixed, Function};
 use crate::merge::{self, Placement};
 use crate::random::Seed;
 use crate::stats::{accuracy, ari, mean, sizes};
@@ -49,8 +49,8 @@ impl Scorer<'_> {
         self.mean_of(self.orders, self.seed, |seed| {
             let own = drawn(seed).map(|rows| prepare(&training.select(&rows))).transpose()?;
             let (sample, held_out) = own.as_ref().or(whole.as_ref()).expect("one is prepared");
-            if let Some(rules) = &self.function.merging {
-                return self.merged(rules, sample, held_out.as_ref(), seed);
+            if self.function.is_merged() {
+                return self.merged(sample, held_out.as_ref(), seed);
             }
             match held_out {
                 Some(rows) => self.network(sample, seed, Criterion::Predictions(&[rows.rows()])),
@@ -64,9 +64,9 @@ impl Scorer<'_> {
         let score_fold = |(number, fold)| {
             let fold = self.sample(fold, scaler)?;
             self.mean_of(PUBLISHED_ORDERS, self.seed.at(number), |seed| {
-                match &self.function.merging {
-                    Some(rules) => self.merged(rules, &fold, None, seed),
-                    None => self.network(&fold, seed, Criterion::TrainingLabels),
+                match self.function.is_merged() {
+                    true => self.merged(&fold, None, seed),
+                    false => self.network(&fold, seed, Criterion::TrainingLabels),
                 }
             })
         };
@@ -88,13 +88,7 @@ impl Scorer<'_> {
     }
 
     /// Grades merged categories on `held_out`, or else on the rows that they were made of.
-    fn merged(
-        &self,
-        rules: &Merging,
-        sample: &Sample,
-        held_out: Option<&Sample>,
-        seed: Seed,
-    ) -> Result<Score> {
+    fn merged(&self, sample: &Sample, held_out: Option<&Sample>, seed: Seed) -> Result<Score> {
         let placement = Placement {
             expression: &self.function.expression,
             params: self.function.params,
@@ -104,8 +98,11 @@ impl Scorer<'_> {
             wanted: None,
             halt: self.halt,
         };
-        let (merged, graded) =
-            (merge::cluster(&placement, rules, &[])?, held_out.unwrap_or(sample));
+        let merged = match (&self.function.merging, self.function.prototypes()) {
+            (Some(rules), _) => merge::cluster(&placement, rules, &[])?,
+            (_, stored) => merge::from_stored(&placement, stored.expect("it is merged"))?,
+        };
+        let graded = held_out.unwrap_or(sample);
         let nearest = Centroids::new(&merged.centroids).labels(graded.rows().points.values());
         Ok(Score {
             value: ari(&merge::of_rows(&merged.categories, &nearest), &graded.classes),

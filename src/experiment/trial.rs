@@ -210,14 +210,9 @@ impl TableUnit<'_> {
         let (space, own_rows) = match &settings.method {
             Method::Nmcs { grammar, .. } | Method::Gp { grammar, .. } => {
                 let coordinates = default_coordinates(grammar, sample);
-                (
-                    coordinates
-                        .is_some()
-                        .then(|| Space { scaler: self.scaler.clone(), coordinates }),
-                    None,
-                )
+                (coordinates.is_some().then(|| Space::new(self.scaler.clone(), coordinates)), None)
             }
-            Method::Score { ccf: Ccf::Winner(winner) } if winner.function.merging.is_some() => {
+            Method::Score { ccf: Ccf::Winner(winner) } if winner.function.is_merged() => {
                 return self.merging_function(&winner.function, observer);
             }
             Method::Score { ccf: Ccf::Winner(winner) } => {
@@ -250,11 +245,12 @@ impl TableUnit<'_> {
         Ok(searched)
     }
 
-    /// A given function that merges its prototypes. It chooses its own threshold, and its fitness is
-    /// the ARI of the merged categories.
+    /// A given function whose categories have several prototypes. Its fitness is their ARI.
     fn merging_function(&self, given: &Function, observer: &mut Observer) -> Result<Searched> {
-        let function =
-            Function { max_rows: self.within_pool(Some(merge::MAX_ROWS)), ..given.clone() };
+        let function = Function {
+            max_rows: self.within_pool(given.max_rows.or(Some(merge::MAX_ROWS))),
+            ..given.clone()
+        };
         let train = self.scorer(&function).held_out(&self.training, None)?.value;
         observer(&function.expression, train);
         let best = Found { function, train };
@@ -285,7 +281,10 @@ impl TableUnit<'_> {
         };
         let published_batch = self.dataset.published_batch(settings);
         let problem = Problem {
+            search,
             sample: &Sample::new(&self.training, scaler, None)?,
+            table: &self.training,
+            may_merge: !settings.is_format_1(),
             scaler,
             params,
             fixed: settings.fixed,
@@ -332,8 +331,7 @@ impl TableUnit<'_> {
             Method::Discover(_) => Some(fitted_coordinates(sample)),
             Method::Score { .. } => None,
         };
-        let default =
-            || Some(Space { coordinates: Some(coordinates()?), scaler: self.scaler.clone() });
+        let default = || Some(Space::new(self.scaler.clone(), Some(coordinates()?)));
         let Some(space) = own.or_else(default) else { return Ok(None) };
         let placed = |table| Sample::in_space(table, Some(&space), &self.scaler);
         let (training, held_out) = (placed(&self.training)?, placed(&self.scored[0])?);

@@ -4,11 +4,13 @@ mod fixed;
 mod general;
 mod merging;
 mod protocol;
+mod prototypes;
 mod winner;
 
 pub use fixed::Fixed;
 pub use merging::Merging;
 pub use protocol::Protocol;
+pub use prototypes::Prototypes;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub(crate) use winner::is_winner;
@@ -25,12 +27,23 @@ pub struct Space {
     pub scaler: Scaler,
     /// Without them, the points are the scaled features.
     pub coordinates: Option<Coordinates>,
+    /// With them, a network does not start empty.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub prototypes: Option<Prototypes>,
 }
 
 impl Space {
+    /// Without prototypes.
+    pub fn new(scaler: Scaler, coordinates: Option<Coordinates>) -> Self {
+        Self { scaler, coordinates, prototypes: None }
+    }
+
     pub fn check(&self) -> Result<()> {
         self.scaler.check()?;
-        self.coordinates.as_ref().map_or(Ok(()), |axes| axes.check(self.scaler.width()))
+        let features = self.scaler.width();
+        self.coordinates.as_ref().map_or(Ok(()), |axes| axes.check(features))?;
+        let dimensions = self.coordinates.as_ref().map_or(features, |c| c.axes.len());
+        self.prototypes.as_ref().map_or(Ok(()), |prototypes| prototypes.check(dimensions))
     }
 }
 
@@ -53,6 +66,16 @@ pub struct Function {
 }
 
 impl Function {
+    /// Whether a category can have several prototypes.
+    pub fn is_merged(&self) -> bool {
+        self.merging.is_some() || self.prototypes().is_some()
+    }
+
+    /// The labelled prototypes that its networks start from, if it has any.
+    pub fn prototypes(&self) -> Option<&Prototypes> {
+        self.space.as_ref()?.prototypes.as_ref()
+    }
+
     /// The expression without its dead wood. Under these rules, its activations have the same bits.
     pub fn simplified(&self) -> Expr {
         self.expression.simplified(self.params.rules == Rules::Published)
@@ -73,8 +96,8 @@ impl Function {
         if self.max_rows.is_some_and(|rows| rows < 2) {
             return Err(Error::input("its max_rows must be at least 2"));
         }
-        if self.merging.is_some() && self.params.task == Task::Classify {
-            refuse!("it has merging rules, which only a clusterer can use");
+        if self.is_merged() && self.params.task == Task::Classify {
+            refuse!("it has merging rules or prototypes, which only a clusterer can use");
         }
         self.space.as_ref().map_or(Ok(()), Space::check)
     }

@@ -6,11 +6,13 @@
 //! 4. The stop rule picks a level of that tree, and the graph's `spectrum` mends its borders.
 
 mod graph;
+mod labelled;
 mod prototypes;
 mod spectrum;
 mod tree;
 
 pub(crate) use graph::Graph;
+pub(crate) use labelled::{ByClass, from_stored, place_by_class};
 pub(crate) use prototypes::Placement;
 pub(crate) use tree::Tree;
 

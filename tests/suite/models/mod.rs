@@ -206,7 +206,7 @@ fn winner_with_space(table: &Table) -> Winner {
         merging: None,
         expression: "0 - sqdist(x, c_j)".parse().unwrap(),
         params: Params { rho: 0.4, epochs: 3, ..Params::default() },
-        space: Some(Space { scaler: Scaler::fit(table).unwrap(), coordinates }),
+        space: Some(Space::new(Scaler::fit(table).unwrap(), coordinates)),
         max_rows: None,
     };
     let origin = Origin {
@@ -229,7 +229,7 @@ fn a_winner_brings_its_parameters_and_its_space() {
     sandbox.run("fit --dataset few.csv --ccf w.json --beta 0.5 --out m.json");
     let model = Model::read(&sandbox.path("m.json")).unwrap();
     assert_eq!(model.params, Params { beta: 0.5, ..winner.function.params });
-    let space = Space { scaler: model.scaler, coordinates: model.coordinates };
+    let space = Space::new(model.scaler, model.coordinates);
     assert_eq!(Some(space), winner.function.space);
     sandbox.refuses("fit --dataset wine --ccf w.json", "fitted to the columns of \"iris\"");
     sandbox.write(
