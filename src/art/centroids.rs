@@ -148,7 +148,7 @@ impl Centroids {
             leaders.clear();
             self.bounds.leaders(self.level, points, &mut leaders);
             labels.extend(leaders.iter().zip(points.chunks(self.width)).map(|pair| match pair {
-                (Some(leader), _) if leader.is_alone => leader.index as u32,
+                (leader, _) if leader.is_alone => leader.index as u32,
                 (_, point) => self.nearest(point).index,
             }));
         }

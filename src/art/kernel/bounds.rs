@@ -20,6 +20,9 @@ const TILE: usize = 4;
 /// Coordinates and lines up to this size cannot overflow. Larger ones are left unbounded.
 const LARGEST: f64 = 1e9;
 
+/// Lanes number centroids in single precision. Later ones are left unbounded.
+const MOST_CENTROIDS: usize = 1 << 24;
+
 /// More than all that underflow can lose.
 const TINY: f32 = 1e-25;
 
@@ -106,8 +109,8 @@ impl Bounds {
             self.grow();
         }
         let is_small = centroid.iter().fold(true, |all, c| all & (c.abs() < LARGEST));
-        // Lanes count centroids in single precision, and the tolerance is a first-order bound.
-        let is_in_range = is_small && index < 1 << 24 && self.tolerance < 0.01;
+        // The tolerance is a first-order bound.
+        let is_in_range = is_small && index < MOST_CENTROIDS && self.tolerance < 0.01;
         let line = line.filter(|line| {
             is_in_range
                 && (1.0 / LARGEST..LARGEST).contains(&line.slope)
@@ -143,12 +146,12 @@ impl Bounds {
         self.coordinates.truncate(self.lines.len() * self.dimensions);
     }
 
-    /// The noise of a point whose coordinates are no larger than `largest`.
+    /// The noise of a point whose coordinates are no larger than `largest`, or NaN if that is too large.
     #[inline(always)]
-    fn noise(&self, largest: f32) -> Option<f32> {
+    fn noise(&self, largest: f32) -> f32 {
         let share = if self.distance.absolute { 4.0 } else { largest / 8.0 };
         let noise = largest * share * (self.dimensions as f32 * f32::EPSILON) + TINY;
-        (largest < LARGEST as f32).then_some(noise)
+        if largest < LARGEST as f32 { noise } else { f32::NAN }
     }
 
     /// The upper bound that goes with a centroid's lower one.
@@ -183,27 +186,26 @@ impl Bounds {
             // As integers, NaN is the largest and the loop vectorises.
             largest = largest.max(rounded.abs().to_bits());
         }
-        let noise = self.noise(f32::from_bits(largest))?;
-        let (point, lows) = (&room.point[..], &mut room.lows[..]);
-        let (tiles, rest) = lows.as_chunks_mut::<TILE>();
+        let noise = self.noise(f32::from_bits(largest));
+        if noise.is_nan() {
+            return None;
+        }
+        let (tiles, rest) = room.lows.as_chunks_mut::<TILE>();
         let mut block = 0;
         for tile in tiles {
-            self.tile_lows(simd, point, noise, block, tile);
+            self.tile_lows::<S, TILE, 2>(simd, &room.point, noise, block, tile);
             block += TILE;
         }
-        let (pairs, rest) = rest.as_chunks_mut::<2>();
-        if let [pair] = pairs {
-            self.tile_lows(simd, point, noise, block, pair);
-            block += 2;
-        }
-        if let [one] = rest {
-            self.tile_lows(simd, point, noise, block, std::array::from_mut(one));
+        for one in rest {
+            self.tile_lows::<S, 1, 4>(simd, &room.point, noise, block, std::array::from_mut(one));
+            block += 1;
         }
         Some(noise)
     }
 
+    /// The lower bounds of `N` blocks. Each sum has `CHAINS` parts, which advance together.
     #[inline(always)]
-    fn tile_lows<S: Simd, const N: usize>(
+    fn tile_lows<S: Simd, const N: usize, const CHAINS: usize>(
         &self,
         simd: S,
         point: &[f32],
@@ -211,17 +213,33 @@ impl Bounds {
         first: usize,
         lows: &mut [[f32; WIDTH]; N],
     ) {
-        let mut columns = [&self.coordinates[..0]; N];
+        let (groups, rest) = point.as_chunks::<CHAINS>();
+        let mut columns = [(&[][..], &[][..]); N];
         for (i, column) in columns.iter_mut().enumerate() {
-            *column = &self.coordinates[(first + i) * point.len()..][..point.len()];
+            let whole = &self.coordinates[(first + i) * point.len()..][..point.len()];
+            *column = whole.as_chunks::<CHAINS>();
         }
-        let mut sums = [f32x16::splat(simd, -noise); N];
-        for_distance!(self.distance, |absolute| for (i, &x) in point.iter().enumerate() {
-            for (sum, column) in sums.iter_mut().zip(columns) {
-                *sum = add_term(absolute, *sum, column[i].load(simd) - x);
+        let mut sums = [[f32x16::splat(simd, 0.0); CHAINS]; N];
+        for_distance!(self.distance, |absolute| {
+            for (i, xs) in groups.iter().enumerate() {
+                for (sums, (groups, _)) in sums.iter_mut().zip(columns) {
+                    for ((sum, c), &x) in sums.iter_mut().zip(&groups[i]).zip(xs) {
+                        *sum = add_term(absolute, *sum, f32x16::splat(simd, x) - c.load(simd));
+                    }
+                }
+            }
+            for (i, &x) in rest.iter().enumerate() {
+                for (sums, (_, rest)) in sums.iter_mut().zip(columns) {
+                    sums[0] =
+                        add_term(absolute, sums[0], f32x16::splat(simd, x) - rest[i].load(simd));
+                }
             }
         });
-        for ((low, sum), lines) in lows.iter_mut().zip(sums).zip(&self.lines[first..][..N]) {
+        for ((low, sums), lines) in lows.iter_mut().zip(sums).zip(&self.lines[first..][..N]) {
+            let mut sum = f32x16::splat(simd, -noise);
+            for part in sums {
+                sum += part;
+            }
             self.cost(sum, lines.slope.load(simd), lines.intercept.load(simd)).store_array(low);
         }
     }
@@ -244,7 +262,7 @@ impl Bounds {
         }
         let low = podium.first.reduce_min();
         let lane = podium.first.simd_eq(low).to_bitmask().trailing_zeros() as usize % WIDTH;
-        let index = podium.index[lane] as usize;
+        let index = podium.index[lane] as u32 as usize;
         let high = self.high(index, low, noise);
         let beaten = podium.first.simd_gt(high).to_bitmask().count_ones() as usize;
         let is_alone = (beaten == WIDTH - 1) & (podium.second[lane] > high);
@@ -252,12 +270,12 @@ impl Bounds {
     }
 
     /// Appends the leader for each of some points, with a point in each lane.
-    pub fn leaders(&self, level: Level, points: &[f64], leaders: &mut Vec<Option<Leader>>) {
+    pub fn leaders(&self, level: Level, points: &[f64], leaders: &mut Vec<Leader>) {
         dispatch!(level, simd => self.lead(simd, points, leaders));
     }
 
     #[inline(always)]
-    fn lead<S: Simd>(&self, simd: S, points: &[f64], leaders: &mut Vec<Option<Leader>>) {
+    fn lead<S: Simd>(&self, simd: S, points: &[f64], leaders: &mut Vec<Leader>) {
         let lanes = S::f32s::LEN;
         let mut rounded = vec![[Singles::zeroed(); 2]; self.dimensions];
         for points in points.chunks(2 * lanes * self.dimensions) {
@@ -268,7 +286,6 @@ impl Bounds {
                     }
                 }
             }
-            let mut noises = [[None; WIDTH]; 2];
             let mut starts = [S::f32s::splat(simd, 0.0); 2];
             for half in 0..2 {
                 let mut largest = S::u32s::splat(simd, 0);
@@ -277,20 +294,23 @@ impl Bounds {
                         largest.max(S::f32s::from_slice(simd, &x[half].0[..lanes]).abs().to_bits());
                 }
                 for lane in 0..lanes {
-                    noises[half][lane] = self.noise(f32::from_bits(largest[lane]));
-                    starts[half][lane] = -noises[half][lane].unwrap_or(0.0);
+                    starts[half][lane] = -self.noise(f32::from_bits(largest[lane]));
                 }
             }
             let podiums = for_distance!(self.distance, |absolute| self
                 .podiums(simd, absolute, &rounded, starts));
-            for number in 0..points.len() / self.dimensions {
-                let (half, lane) = (number / lanes % 2, number % lanes);
-                let Podium { first, second, index } = &podiums[half];
-                leaders.push(noises[half][lane].map(|noise| {
-                    let (index, low) = (index[lane] as usize, first[lane]);
+            let mut left = points.len() / self.dimensions;
+            for (podium, starts) in podiums.iter().zip(starts) {
+                let count = left.min(lanes);
+                leaders.extend((0..count).map(|lane| {
+                    let (index, low, noise) =
+                        (podium.index[lane], podium.first[lane], -starts[lane]);
+                    let index = index as u32 as usize;
                     let high = self.high(index, low, noise);
-                    Leader { index, low, high, is_alone: second[lane] > high }
+                    let low = if noise.is_nan() { noise } else { low };
+                    Leader { index, low, high, is_alone: podium.second[lane] > high }
                 }));
+                left -= count;
             }
         }
     }

@@ -82,8 +82,7 @@ impl DistanceScreen {
             self.bounds.leaders(simd.level(), points, &mut leaders);
             pacer.spend(leaders.len() * network.len())?;
             for (&leader, row) in leaders.iter().zip(first..) {
-                if let Some(leader) = leader
-                    && is_best_passing(simd, engine, network, rows, row, leader)
+                if is_best_passing(simd, engine, network, rows, row, leader)
                     && let Some(is_known) = if engine.has_threshold {
                         beats_uncommitted(engine, leader)
                     } else {
