@@ -1,21 +1,24 @@
 """Runs the release build in a folder of its own."""
 
 import argparse
-import json
-import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-ROOT = Path(__file__).resolve().parents[2]
+sys.path.append(str(Path(__file__).resolve().parents[1]))
+
+import runner
+
+ROOT = runner.ROOT
 
 
 def command_line(description: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--work", type=Path, required=True, help="where runs and tables go")
-    parser.add_argument("--binary", type=Path, default=ROOT / "target/release/ccf-search")
+    parser.add_argument("--binary", type=Path, default=runner.BINARY)
     return parser
 
 
@@ -28,11 +31,7 @@ class Bench:
         self.work.mkdir(parents=True, exist_ok=True)
 
     def ccf(self, *arguments: object) -> Any:
-        command = [str(word) for word in (self.binary, *arguments, "--json")]
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
-        if done.returncode != 0:
-            raise SystemExit(f"{' '.join(command)}\n{done.stderr}")
-        return json.loads(done.stdout)
+        return runner.run([self.binary], *arguments).output
 
     def save(self, name: str, table: pd.DataFrame) -> Path:
         table.to_csv(self.work / f"{name}.csv", index=False)

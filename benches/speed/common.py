@@ -27,7 +27,10 @@ def blob_file(folder: Path, rows: int, features: int, digits: int = 8) -> Path:
         header = ",".join([*(f"x{i}" for i in range(features)), "class"])
         formats = [f"%.{digits}g"] * features + ["%d"]
         cells = np.column_stack([values, classes])
-        np.savetxt(path, cells, fmt=formats, delimiter=",", header=header, comments="")
+        # Renamed once it is whole, since --work keeps files from a run that was interrupted.
+        part = path.with_suffix(".part")
+        np.savetxt(part, cells, fmt=formats, delimiter=",", header=header, comments="")
+        part.rename(path)
     return path
 
 

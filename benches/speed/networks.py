@@ -1,7 +1,6 @@
 """Training and prediction on large tables, against artlib's C++."""
 
 import re
-import subprocess
 from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
@@ -10,7 +9,7 @@ import numpy as np
 from artlib.optimized.backends.cpp.FuzzyART import FuzzyART
 from artlib.optimized.backends.cpp.FuzzyARTMAP import FuzzyARTMAP
 from common import Classes, Floats, blob_file, duration, fastest, heading, read, row, times
-from ours import Ours, flags
+from ours import CommandFailed, Ours, flags
 
 ALPHA = 0.01
 ONE_EPOCH = ("--epochs", 1, "--order", "file")
@@ -84,8 +83,8 @@ def time_large_functions(
         try:
             if ours.run(*bounded).output["categories"] >= 0.8 * categories:
                 seconds.append(ours.best(*bounded).output["train_seconds"])
-        except subprocess.CalledProcessError as refusal:
-            if b"--max-categories" not in refusal.stderr:
+        except CommandFailed as refusal:
+            if "--max-categories" not in str(refusal).partition("\n")[2]:
                 raise
         if len(seconds) == 3:
             break
@@ -113,7 +112,7 @@ def artmap(ours: Ours) -> None:
 
 
 def predict(ours: Ours) -> None:
-    columns = ("Features", "ρ", "Categories", "Novel rows", "artlib", "Ratio", "Whole command")
+    columns = ("Features", "ρ", "Categories", "artlib", "Ratio", "Whole command")
     heading("`predict`, a million rows", *columns)
     for features, rho, training_rows in [(4, 0.6, 20_000), (8, 0.75, 5_000), (20, 0.85, 1_000)]:
         training = blob_file(ours.folder, training_rows, features)
@@ -127,5 +126,4 @@ def predict(ours: Ours) -> None:
         peer_seconds = fastest(partial(peer.predict, np.hstack([scaled, 1 - scaled])))
         ratio = peer_seconds / result.output["predict_seconds"]
         whole = (fastest(partial(prepared, new)) + peer_seconds) / result.seconds
-        novel = f"{np.mean(result.output['novel']):.0%}"
-        row(features, rho, len(peer.W), novel, duration(peer_seconds), times(ratio), times(whole))
+        row(features, rho, len(peer.W), duration(peer_seconds), times(ratio), times(whole))

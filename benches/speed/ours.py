@@ -1,15 +1,19 @@
-"""Runs the release build."""
+"""Times the release build."""
 
 import json
 import subprocess
+import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-ROOT = Path(__file__).resolve().parents[2]
-BINARY = ROOT / "target" / "release" / "ccf-search"
+sys.path.append(str(Path(__file__).resolve().parents[1]))
+
+import runner
+from runner import BINARY, ROOT, CommandFailed, Result
+
+__all__ = ["BINARY", "ROOT", "CommandFailed", "Ours", "Parameters", "flags"]
 
 Parameters = tuple[float, float, float]
 
@@ -20,22 +24,13 @@ def flags(parameters: Parameters) -> list[object]:
 
 
 @dataclass
-class Result:
-    output: Any
-    seconds: float
-
-
-@dataclass
 class Ours:
+    binary: Path
     folder: Path
 
     def run(self, *arguments: object, threads: int = 1, under: tuple[str, ...] = ()) -> Result:
-        command = [*under, str(BINARY), *map(str, arguments), "--json", "--threads", str(threads)]
         with tempfile.TemporaryDirectory(dir=self.folder) as runs:
-            started = time.perf_counter()
-            done = subprocess.run(command, cwd=runs, capture_output=True, check=True)
-            seconds = time.perf_counter() - started
-        return Result(json.loads(done.stdout), seconds)
+            return runner.run([*under, self.binary], *arguments, "--threads", threads, folder=runs)
 
     def best(self, *arguments: object, threads: int = 1) -> Result:
         """The least of each time over up to seven runs, or over as many as start in ten seconds."""

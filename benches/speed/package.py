@@ -8,7 +8,7 @@ from ours import Ours
 from ccf_search import FuzzyART
 
 
-def overhead(ours: Ours) -> None:
+def python(ours: Ours) -> None:
     columns = ("Rows × features", "ρ", "Library `fit`", "Python", "Library `predict`", "Python")
     heading("Python's time over the library's, scaling included, one thread", *columns)
     model = ours.folder / "wrapped.json"
