@@ -12,8 +12,10 @@ use std::fmt::Write;
 
 pub use scores::ScoreTable;
 
-use crate::function::Winner;
+use crate::expr::Expr;
+use crate::function::{Function, Winner};
 
+/// What a winner is exported as.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
     /// The winner's own file, which --ccf reads
@@ -38,6 +40,33 @@ pub fn export(winner: &Winner, format: Format) -> String {
         Format::Latex => latex::document(winner),
         Format::Dot => dot::graph(winner),
     }
+}
+
+/// A merge rule or a stop rule, with the words that present it.
+pub(crate) struct Rule<'a> {
+    pub name: &'static str,
+    pub symbol: &'static str,
+    pub introduction: &'static str,
+    pub expression: &'a Expr,
+}
+
+/// The function's rules; none unless it merges prototypes.
+pub(crate) fn rules(function: &Function) -> Vec<Rule<'_>> {
+    let Some(merging) = &function.merging else { return Vec::new() };
+    let merge = Rule {
+        name: "merge",
+        symbol: "M",
+        introduction: "That places prototypes. Again and again, the two groups of prototypes \
+            merge that have the highest",
+        expression: &merging.merge,
+    };
+    let stop = Rule {
+        name: "stop",
+        symbol: "S",
+        introduction: "The categories are the groups at the step that has the highest",
+        expression: &merging.stop,
+    };
+    vec![merge, stop]
 }
 
 /// One line that says where the winner came from.

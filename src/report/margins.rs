@@ -6,6 +6,7 @@ use super::chart::{Axis, Chart, Ink};
 use super::page::{self, columns, figure, rounded, section, table, verdict};
 use crate::margins::{Comparison, Distribution, Margins, Profile, Projection};
 
+/// The whole page.
 pub fn page(comparison: &Comparison) -> String {
     let Margins { svm, svm_margins, mdo_margins, .. } = &comparison.margins;
     let planes = [("SVM", svm_margins), ("MDO", mdo_margins)];

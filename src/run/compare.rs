@@ -91,9 +91,9 @@ impl<T: Copy> Baselines<T> {
 }
 
 /// The baselines that any of `runs` has.
-pub fn baseline_names(runs: &[Summary]) -> Vec<&'static str> {
+pub fn baseline_names<'a>(runs: impl IntoIterator<Item = &'a Summary>) -> Vec<&'static str> {
     let mut names = Vec::new();
-    for (name, _) in runs.iter().flat_map(|run| &run.baselines).flat_map(Baselines::named) {
+    for (name, _) in runs.into_iter().flat_map(|run| &run.baselines).flat_map(Baselines::named) {
         if !names.contains(&name) {
             names.push(name);
         }

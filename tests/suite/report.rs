@@ -1,7 +1,11 @@
 //! The report and the exports, through the real binary. `python/tests` runs the exported code.
 
+use ccf_search::Halt;
+use ccf_search::report::Report;
 use serde_json::Value;
 
+use crate::comparing::suite_run;
+use crate::released::released;
 use crate::support::Sandbox;
 
 const QUICK: &str = "--rho 0.5 --alpha 0.1 --beta 0.5 --orders 2";
@@ -177,4 +181,78 @@ fn bad_requests_are_refused() {
     sandbox.refuses("report iris --out iris/winner.json", "belongs to the run");
     sandbox.refuses("report iris --out nowhere/page.html", "cannot write");
     assert!(!sandbox.path("page.html").exists());
+}
+
+#[test]
+fn a_page_about_suites_needs_no_table_and_shows_the_rules() {
+    let mut runs = vec![suite_run("gp", &[0.3; 8]), suite_run("nmcs", &[0.625; 8])];
+    let merging = ccf_search::function::Merging::parse("links / volume_a", "explained - k");
+    runs[1].final_search.winner.function.merging = Some(merging.unwrap());
+    let winner = runs[1].final_search.winner.clone();
+    let page = Report::new(runs).unwrap().page(|| unreachable!(), &Halt::default()).unwrap().html;
+    let verdict = verdict(&page);
+    assert!(verdict.contains("Over 8 tables, nmcs has the best mean rank."), "{verdict}");
+    assert!(verdict.contains("It scores better than gp, stock."), "{verdict}");
+    assert!(page.contains("t07</th><td>0.300</td><td><b>0.625</b></td><td>0.100</td>"));
+    assert!(page.contains("The winner of run B") && page.contains("stop: explained - k"));
+
+    use ccf_search::export::{Format, export};
+    assert!(export(&winner, Format::Latex).contains(r"S = \mathit{explained} - \mathit{k}"));
+    assert!(export(&winner, Format::Dot).contains("merge2 [label=\"volume_a\""));
+}
+
+#[test]
+fn figures_are_saved_as_files_of_their_own() {
+    let sandbox = released();
+    let saved = sandbox.json("report runs/gp runs/nmcs --figures new/figures");
+    let paths = saved["figures"].as_array().unwrap();
+    assert!(paths.contains(&"new/figures/each-trials-score.svg".into()) && paths.len() == 8);
+    for path in paths {
+        let svg = sandbox.read(path.as_str().unwrap());
+        assert!(svg.starts_with("<svg xmlns=") && !svg.contains("<div") && !svg.contains("var("));
+    }
+    sandbox.refuses("report runs/gp --figures train.csv", "must name a folder");
+}
+
+#[test]
+fn a_page_about_a_model_says_what_sets_each_category_apart() {
+    let sandbox = Sandbox::new();
+    // The middle class has the mean size, so no difference of means would find it.
+    let row = |n: usize| {
+        let (class, colour) = (n % 3, if n % 3 == 2 { "<b>red" } else { "blue" });
+        format!("{},{colour},{},k{class}\n", 1000 * (class + 1) + n / 3, n / 3 % 5)
+    };
+    sandbox.write(
+        "t.csv",
+        format!("size,colour,noise,class\n{}", String::from_iter((0..30).map(row))),
+    );
+    sandbox.run("fit --dataset t.csv --task classify --order file --out m.json");
+    let page = page(&sandbox, "m.json --dataset t.csv");
+    assert!(
+        verdict(&page).contains("30 rows in 3 categories") && page.contains("accuracy is 1.000")
+    );
+    let of = |class: &str| page.split(&format!(": {class}</th>")).nth(1).unwrap();
+    let size = "<b>size</b> is 2001 to 2008 <span class=\"note\">in 80% of its rows, and 0% of";
+    assert!(
+        of("k1").starts_with(&format!("<td>10</td><td>33%</td><td><div>{size}")),
+        "{}",
+        of("k1")
+    );
+    assert!(
+        of("k2").contains("<td><div><b>colour</b> is “&lt;b&gt;red”") && !page.contains("<b>noise")
+    );
+    sandbox.refuses("report m.json --out page.html", "--dataset");
+}
+
+#[test]
+fn every_kind_of_model_has_a_page() {
+    let sandbox = released();
+    sandbox.run("fit --dataset train.csv --no-label --ignore class --out models/default.json");
+    for name in ["stock", "published", "discover", "artmap", "discovered-artmap", "default"] {
+        let page = page(&sandbox, &format!("models/{name}.json --dataset new.csv"));
+        assert_eq!(
+            figures(&page)[..4],
+            ["What sets each apart", "Medians", "Sizes", "Rows by category"]
+        );
+    }
 }

@@ -4,6 +4,7 @@ use crate::report::page::{grouped, rounded};
 
 const MOST_STEPS: f64 = 5.0;
 
+/// A range of values, with its title and ticks.
 #[derive(Clone, Debug)]
 pub struct Axis {
     pub(super) title: String,
@@ -86,6 +87,11 @@ impl Axis {
         });
         let ends = [first * step, last * step];
         Self { title: title.into(), ticks: ticks.collect(), ends, is_log: false }
+    }
+
+    /// Its lowest and highest value, unless it is logarithmic.
+    pub(in crate::report) fn ends(&self) -> [f64; 2] {
+        self.ends
     }
 
     /// How far along the axis a value lies, from 0 to 100. What is beyond an end is drawn at it.

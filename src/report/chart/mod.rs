@@ -14,6 +14,7 @@
 //! ```
 
 mod axis;
+mod standalone;
 
 pub use axis::Axis;
 use maud::{Markup, Render, html};
@@ -37,6 +38,7 @@ pub struct Ink {
 }
 
 impl Ink {
+    /// For baselines, and for what is pooled.
     pub const GREY: Self = Self { colour: "grey", shape: 0, stroke: "" };
 
     /// The first 35 series all differ in colour or shape.
@@ -44,6 +46,7 @@ impl Ink {
         Self { colour: COLOURS[number % COLOURS.len()], shape: number % SHAPES.len(), stroke: "" }
     }
 
+    /// For lines.
     pub fn dashed(self) -> Self {
         Self { stroke: "dashed", ..self }
     }
@@ -51,6 +54,12 @@ impl Ink {
     /// For lines in the background.
     pub fn thin(self) -> Self {
         Self { stroke: "thin", ..self }
+    }
+
+    /// `corners` are in percentages, and `scale` is the size of one.
+    fn polyline(self, corners: &[(f64, f64)], [across, down]: [f64; 2]) -> Markup {
+        let corners = corners.iter().map(|(x, y)| format!("{:.2},{:.2}", x * across, y * down));
+        html! { polyline class=(self.stroke) points=(Vec::from_iter(corners).join(" ")) {} }
     }
 
     fn marker(self, x: &str, y: &str) -> Markup {
@@ -61,42 +70,56 @@ impl Ink {
 /// Defined once in a page, for all its charts.
 pub(super) fn marker_shapes() -> Markup {
     html! {
-        svg width="0" height="0" style="position:absolute" aria-hidden="true" { defs {
-            @for (number, outline) in SHAPES.iter().enumerate() {
-                path id={ "shape" (number) } d=(outline) {}
-            }
-        } }
+        svg width="0" height="0" style="position:absolute" aria-hidden="true" { (marker_definitions()) }
     }
+}
+
+fn marker_definitions() -> Markup {
+    html! { defs {
+        @for (number, outline) in SHAPES.iter().enumerate() {
+            path id={ "shape" (number) } d=(outline) {}
+        }
+    } }
+}
+
+enum Layer {
+    /// Kept as numbers, since a line cannot be placed in percentages as other shapes are.
+    Line(Ink, Vec<(f64, f64)>),
+    Other(Ink, Markup),
+}
+
+struct LegendEntry {
+    name: String,
+    ink: Ink,
+    swatch: Markup,
 }
 
 /// Series are drawn in the order given. Those with a name that is not empty make the legend.
 pub struct Chart {
     x: Axis,
     y: Axis,
-    layers: Vec<Markup>,
-    legend: Vec<Markup>,
+    layers: Vec<Layer>,
+    legend: Vec<LegendEntry>,
 }
 
 impl Chart {
+    /// An empty chart.
     pub fn new(x: Axis, y: Axis) -> Self {
         Self { x, y, layers: Vec::new(), legend: Vec::new() }
     }
 
+    /// Joins the points in their order.
     pub fn line(&mut self, name: &str, ink: Ink, points: impl IntoIterator<Item = (f64, f64)>) {
-        let corners: Vec<_> = self.placed(points).map(|(x, y)| format!("{x:.2},{y:.2}")).collect();
-        let line = html! {
-            svg viewBox="0 0 100 100" preserveAspectRatio="none" {
-                polyline class=(ink.stroke) points=(corners.join(" ")) {}
-            }
-        };
+        let line = Layer::Line(ink, self.placed(points).collect());
         self.add(name, ink, line, html! { line class=(ink.stroke) x2="16" y1="6" y2="6" {} });
     }
 
+    /// Marks each point.
     pub fn dots(&mut self, name: &str, ink: Ink, points: impl IntoIterator<Item = (f64, f64)>) {
         let dots = html! {
             @for (x, y) in self.placed(points) { (ink.marker(&percent(x), &percent(y))) }
         };
-        self.add(name, ink, dots, ink.marker("8", "6"));
+        self.add(name, ink, Layer::Other(ink, dots), ink.marker("8", "6"));
     }
 
     /// Each bar is `(left, right, height)`, and stands on 0.
@@ -106,12 +129,17 @@ impl Chart {
                 (self.rectangle([left, right], [height.min(0.0), height.max(0.0)], None))
             }
         };
-        self.add(name, ink, bars, html! { rect x="2" width="12" height="12" {} });
+        self.add(
+            name,
+            ink,
+            Layer::Other(ink, bars),
+            html! { rect x="2" width="12" height="12" {} },
+        );
     }
 
     /// Rectangles, each with its range of `x`, its range of `y` and its CSS colour.
     pub fn cells<'a>(&mut self, cells: impl IntoIterator<Item = ([f64; 2], [f64; 2], &'a str)>) {
-        self.layers.push(html! {
+        self.draw(html! {
             g shape-rendering="crispEdges" {
                 @for (x, y, colour) in cells { (self.rectangle(x, y, Some(colour))) }
             }
@@ -121,13 +149,13 @@ impl Chart {
     /// A dashed line across the chart at this `x`.
     pub fn mark_x(&mut self, x: f64) {
         let x = percent(self.x.percent(x));
-        self.layers.push(html! { line.mark x1=(x) x2=(x) y2="100%" {} });
+        self.draw(html! { line.mark x1=(x) x2=(x) y2="100%" {} });
     }
 
     /// A dashed line across the chart at this `y`.
     pub fn mark_y(&mut self, y: f64) {
         let y = percent(100.0 - self.y.percent(y));
-        self.layers.push(html! { line.mark y1=(y) y2=(y) x2="100%" {} });
+        self.draw(html! { line.mark y1=(y) y2=(y) x2="100%" {} });
     }
 
     fn rectangle(&self, x: [f64; 2], y: [f64; 2], fill: Option<&str>) -> Markup {
@@ -149,36 +177,60 @@ impl Chart {
             .map(|(x, y)| (self.x.percent(x), 100.0 - self.y.percent(y)))
     }
 
-    fn add(&mut self, name: &str, ink: Ink, layer: Markup, swatch: Markup) {
-        self.layers.push(html! { g class=(ink.colour) { (layer) } });
-        if !name.is_empty() {
-            self.legend.push(html! {
-                li { svg class=(ink.colour) width="16" height="12" aria-hidden="true" { (swatch) } (name) }
-            });
+    fn add(&mut self, name: &str, ink: Ink, layer: Layer, swatch: Markup) {
+        self.layers.push(layer);
+        self.legend.extend((!name.is_empty()).then(|| LegendEntry {
+            name: name.into(),
+            ink,
+            swatch,
+        }));
+    }
+
+    fn draw(&mut self, drawing: Markup) {
+        self.layers.push(Layer::Other(Ink::GREY, drawing));
+    }
+
+    /// The grid, its labels, and each layer as `draw` draws it.
+    fn plot(&self, draw: impl Fn(&Layer) -> Markup) -> Markup {
+        html! {
+            @for (value, label) in &self.y.ticks {
+                @let y = percent(100.0 - self.y.percent(*value));
+                line.grid x2="100%" y1=(y) y2=(y) {}
+                text x="-8" y=(y) dy=".35em" text-anchor="end" { (label) }
+            }
+            @for (value, label) in &self.x.ticks {
+                @let x = percent(self.x.percent(*value));
+                line.grid x1=(x) x2=(x) y2="100%" {}
+                text x=(x) y="100%" dy="1.4em" text-anchor="middle" { (label) }
+            }
+            @for layer in &self.layers {
+                @let (Layer::Line(ink, _) | Layer::Other(ink, _)) = layer;
+                g class=(ink.colour) { (draw(layer)) }
+            }
         }
     }
 }
 
 impl Render for Chart {
     fn render(&self) -> Markup {
+        let stretched = |layer: &Layer| match layer {
+            Layer::Line(ink, corners) => html! {
+                svg viewBox="0 0 100 100" preserveAspectRatio="none" { (ink.polyline(corners, [1.0; 2])) }
+            },
+            Layer::Other(_, drawing) => drawing.clone(),
+        };
         html! {
             div.chart {
                 div { (self.y.title) }
                 svg role="img" aria-label={ (self.y.title) " against " (self.x.title) } {
-                    @for (value, label) in &self.y.ticks {
-                        @let y = percent(100.0 - self.y.percent(*value));
-                        line.grid x2="100%" y1=(y) y2=(y) {}
-                        text x="-8" y=(y) dy=".35em" text-anchor="end" { (label) }
-                    }
-                    @for (value, label) in &self.x.ticks {
-                        @let x = percent(self.x.percent(*value));
-                        line.grid x1=(x) x2=(x) y2="100%" {}
-                        text x=(x) y="100%" dy="1.4em" text-anchor="middle" { (label) }
-                    }
-                    @for layer in &self.layers { (layer) }
+                    (self.plot(stretched))
                 }
                 div.x-title { (self.x.title) }
-                @if !self.legend.is_empty() { ul.legend { @for entry in &self.legend { (entry) } } }
+                @if !self.legend.is_empty() {
+                    ul.legend { @for LegendEntry { name, ink, swatch } in &self.legend {
+                        li { svg class=(ink.colour) width="16" height="12" aria-hidden="true" { (swatch) } (name) }
+                    } }
+                }
             }
         }
     }

@@ -2,12 +2,15 @@
 
 use maud::{Markup, PreEscaped, html};
 
-use super::{fixed, map, tree};
+use super::{map, tree};
 use crate::art::Params;
 use crate::export::formula::Formula;
 use crate::export::outline::Outline;
+use crate::export::rules;
+use crate::expr::Expr;
 use crate::function::{Found, Winner};
-use crate::report::page::{figure, grouped, rounded, table};
+use crate::report::figures::Figures;
+use crate::report::page::{figure, fixed, grouped, rounded, table};
 use crate::run::Summary;
 
 /// A longer formula would fill many pages.
@@ -17,23 +20,33 @@ const SHORT: usize = 25;
 
 /// The simplified formula with its parameters.
 pub fn formula(Winner { function, simplified, .. }: &Winner) -> Markup {
-    let Params { rho, alpha, beta, rules, .. } = function.params;
-    let Outline { parts, whole } = Outline::of(simplified, &Formula::Html);
+    let Params { rho, alpha, beta, .. } = function.params;
     html! {
-        @if parts.len() <= MOST_PARTS {
-            div.formula.scrolls {
-                p { i { "T" sub { "j" } } " = " (PreEscaped(whole)) }
-                @for (name, text) in parts { p { (PreEscaped(name)) " = " (PreEscaped(text)) } }
-            }
-        } @else {
-            p { "At " (grouped(simplified.size())) " nodes, the formula is too long to set here." }
+        (equation(html! { i { "T" sub { "j" } } }, simplified))
+        @for rule in rules(function) {
+            p { (rule.introduction) }
+            (equation(html! { i { (rule.symbol) } }, rule.expression))
         }
         p {
             "Vigilance ρ\u{a0}=\u{a0}" (rounded(rho)) ", choice α\u{a0}=\u{a0}" (rounded(alpha))
-            ", learning rate β\u{a0}=\u{a0}" (rounded(beta)) ", " (rules.to_string()) " rules."
+            ", learning rate β\u{a0}=\u{a0}" (rounded(beta)) ", " (function.params.rules.to_string()) " rules."
             @if function.space.is_some() {
                 " The function brings its own scaling, so it needs this table’s columns."
             }
+        }
+    }
+}
+
+fn equation(symbol: Markup, expression: &Expr) -> Markup {
+    let Outline { parts, whole } = Outline::of(expression, &Formula::Html);
+    html! {
+        @if parts.len() <= MOST_PARTS {
+            div.formula.scrolls {
+                p { (symbol) " = " (PreEscaped(whole)) }
+                @for (name, text) in parts { p { (PreEscaped(name)) " = " (PreEscaped(text)) } }
+            }
+        } @else {
+            p { "At " (grouped(expression.size())) " nodes, the formula is too long to set here." }
         }
     }
 }
@@ -46,7 +59,10 @@ pub fn front(Summary { final_search, .. }: &Summary) -> Option<Markup> {
         vec![
             html! { (size) },
             html! { (fixed(*train)) },
-            html! { code { (function.simplified()) } },
+            html! {
+                code { (function.simplified()) }
+                @for rule in rules(function) { br; code { (rule.name) ": " (rule.expression) } }
+            },
         ]
     };
     let rows: Vec<_> = short.map(row).collect();
@@ -61,10 +77,11 @@ pub fn front(Summary { final_search, .. }: &Summary) -> Option<Markup> {
     })
 }
 
-/// `features` counts the scaled features of the winner's table.
-pub fn describe(winner: &Winner, features: usize) -> Markup {
+/// `features` counts the scaled features of the winner's table, if it has just one.
+pub fn describe(winner: &Winner, features: Option<usize>, figures: &Figures) -> Markup {
     let Winner { function, simplified, nodes, .. } = winner;
     let key = Formula::Html.key(simplified, function);
+    let maps = |features| map::beside_stock(simplified, &function.params, features, figures);
     html! {
         (formula(winner))
         div.beside {
@@ -78,13 +95,14 @@ pub fn describe(winner: &Winner, features: usize) -> Markup {
                     "As text, with every digit:"
                 }
                 pre { (simplified.to_string()) }
+                @for rule in rules(function) { pre { (rule.name) ": " (rule.expression.to_string()) } }
             }
-            @if let Some(tree) = tree::draw(simplified) {
+            @if let Some(tree) = tree::draw(simplified, figures) {
                 (figure("As a tree", tree, "A norm or a distance is one leaf."))
             } @else {
                 p.note { "The tree is too large to draw here; " code { "export --format dot" } " has it." }
             }
         }
-        @if let Some(maps) = map::beside_stock(simplified, &function.params, features) { (maps) }
+        @if let Some(maps) = features.and_then(maps) { (maps) }
     }
 }

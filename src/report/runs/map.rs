@@ -5,7 +5,8 @@ use maud::{Markup, Render, html};
 use crate::art::{Engine, Params, Rules};
 use crate::expr::{Expr, Node};
 use crate::report::chart::{Axis, Chart};
-use crate::report::page::{columns, figure};
+use crate::report::figures::Figures;
+use crate::report::page::columns;
 use crate::table::snap;
 
 const CELLS: usize = 30;
@@ -17,25 +18,30 @@ const SHADES: [&str; 10] = [
 const LOSES: &str = "#8a929d66";
 
 /// `None` for a function that sees more than `|A ∧ w|` and `|w|`.
-pub fn beside_stock(expression: &Expr, params: &Params, features: usize) -> Option<Markup> {
+pub fn beside_stock(
+    expression: &Expr,
+    params: &Params,
+    features: usize,
+    figures: &Figures,
+) -> Option<Markup> {
     let sees_more = |node: &Node| matches!(node, Node::Position | Node::Centroid | Node::Count);
     if expression.nodes().iter().any(sees_more) {
         return None;
     }
-    let map = |expression| Map { expression, params, features }.chart().render();
+    let map = |expression| Map { expression, params, features }.chart();
     let [ours, stock] = [expression, &Expr::weber()].map(map);
     let swatch = |colour| html! { b style={ "background:" (colour) } {} };
     Some(html! {
         div.together {
             (columns(html! {
-                (figure("Activation of the winner", &ours, ""))
-                (figure("Activation of the stock function", &stock, ""))
+                (figures.chart("Activation of the winner", &ours, ""))
+                (figures.chart("Activation of the stock function", &stock, ""))
             }))
             p.note.scale {
                 span { "lowest " @for shade in SHADES { (swatch(shade)) } " highest" }
                 span { (swatch(LOSES)) " loses to a new category" }
             }
-            @if ours.0 == stock.0 {
+            @if ours.render().0 == stock.render().0 {
                 p { "The maps are the same: here, the function ranks much as the stock one does." }
             }
             p.note {

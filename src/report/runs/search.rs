@@ -4,7 +4,8 @@ use maud::{Markup, html};
 
 use super::Entry;
 use crate::report::chart::{Axis, Chart};
-use crate::report::page::{columns, figure};
+use crate::report::figures::Figures;
+use crate::report::page::{capitalised, columns};
 use crate::run::Summary;
 use crate::stats::mean;
 
@@ -16,16 +17,16 @@ const MOST_DOTS: usize = 100;
 type Line = Vec<(f64, f64)>;
 
 /// `None` where every run scored a given function.
-pub fn describe(entries: &[Entry]) -> Option<Markup> {
-    let searches: Vec<_> = entries.iter().filter(|entry| entry.is_search()).collect();
+pub fn describe(entries: &[Entry], figures: &Figures) -> Option<Markup> {
+    let searches: Vec<_> = entries.iter().filter(|entry| entry.summary.is_search()).collect();
     let first = searches.first()?.summary;
     let has_trials = searches.iter().any(|entry| !entry.summary.trials.is_empty());
     Some(columns(html! {
-        (figure("Best score against evaluations", progress(&searches), html! {
+        (figures.chart("Best score against evaluations", &progress(&searches), html! {
             "The best fitness so far, which is measured on training rows."
             @if has_trials { " A thick line is the mean of a run’s searches." }
         }))
-        (figure("Score against size", by_size(&searches), html! {
+        (figures.chart("Score against size", &by_size(&searches), html! {
             "A line is the final search’s best fitness up to each size, as found."
             @if has_trials { " A dot is one trial’s function, at its " (first.measure()) "." }
         }))
@@ -83,7 +84,7 @@ fn by_size(entries: &[&Entry]) -> Chart {
     let mut chart = Chart::new(
         Axis::counting("Nodes", [0.0, largest]),
         Axis::linear(
-            &super::capitalised(entries[0].summary.task.measure()),
+            &capitalised(entries[0].summary.task.measure()),
             points().map(|point| point.1),
         ),
     );

@@ -3,6 +3,7 @@
 use maud::{Markup, html};
 
 use crate::expr::{Expr, Node, fold, subtree};
+use crate::report::figures::Figures;
 use crate::report::page::rounded;
 
 const MOST_BOXES: usize = 200;
@@ -21,13 +22,16 @@ struct Branch {
     boxes: usize,
 }
 
-pub fn draw(expression: &Expr) -> Option<Markup> {
+pub fn draw(expression: &Expr, figures: &Figures) -> Option<Markup> {
     let root = Branch::next(&mut expression.nodes());
     let left = root.contour.iter().fold(0.0, |left, edges| edges[0].min(left)) - 1.0;
     let width = root.contour.iter().fold(0.0, |right, edges| edges[1].max(right)) + 1.0 - left;
     let height = (root.contour.len() - 1) as f64 * LEVEL + HEIGHT + 2.0;
     let style = format!("width:{width:.0}px;--least:{:.0}px", width * LEAST_SCALE);
     (root.boxes <= MOST_BOXES).then(|| {
+        let drawing =
+            html! { g.tree transform={ "translate(" (-left) " 1)" } { (root.at(0.0, 0.0)) } };
+        figures.keep("Tree", [width, height], drawing);
         html! {
             div.scrolls {
                 svg.tree role="img" aria-label="The formula as a tree" style=(style)

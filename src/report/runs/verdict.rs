@@ -2,10 +2,10 @@
 
 use maud::{Markup, html};
 
-use super::{Entry, counted, fixed};
+use super::Entry;
 use crate::art::Task;
 use crate::function::Protocol;
-use crate::report::page;
+use crate::report::page::{self, counted, fixed};
 use crate::run::{Comparison, Verdict};
 
 pub fn describe(lead: &Entry, entries: &[Entry], pairs: &[Comparison]) -> Markup {
@@ -37,9 +37,17 @@ pub fn describe(lead: &Entry, entries: &[Entry], pairs: &[Comparison]) -> Markup
                 (fixed(final_search.winner.train)) "; expect less on new ones. For a score, leave out "
                 code { "--folds 0" } ". "
             }
-            "On the whole table the function below makes about "
-            (counted(final_search.categories.round() as usize, "category", "categories"))
-            " for " (final_search.classes) " classes."
+            @if !summary.is_on_suite() {
+                "On the whole table the function below makes about "
+                (counted(final_search.categories.round() as usize, "category", "categories"))
+                " for " (final_search.classes) " classes."
+            }
+        }
+        @for remark in summary.remarks() {
+            // Commands stand between backticks.
+            p { @for (place, part) in remark.split('`').enumerate() {
+                @if place % 2 == 1 { code { (part) } } @else { (part) }
+            } }
         }
         @let rivals = rivals(lead, entries, pairs);
         @if !rivals.is_empty() { p { (rivals) } }
