@@ -19,7 +19,9 @@ def peers(rows: Floats, classes: int) -> dict[str, Any]:
     """Each one's labels. Only the last is told the number of classes."""
     rows = minmax_scale(rows)
     by_count = [KMeans(k, n_init=3, random_state=0).fit_predict(rows) for k in COUNTS]
-    mixtures = [GaussianMixture(k, covariance_type="diag", random_state=0).fit(rows) for k in COUNTS]
+    mixtures = [
+        GaussianMixture(k, covariance_type="diag", random_state=0).fit(rows) for k in COUNTS
+    ]
     edges = zip(*kneighbors_graph(rows, NEIGHBOURS).nonzero(), strict=True)
     graph = igraph.Graph(len(rows), list(edges)).simplify()
     # igraph draws from Python's own generator.

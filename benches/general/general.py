@@ -2,7 +2,7 @@
 
 import argparse
 import json
-import subprocess
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -14,7 +14,10 @@ import public
 from peers import peers
 from sklearn.metrics import adjusted_rand_score
 
-ROOT = Path(__file__).resolve().parents[2]
+sys.path.append(str(Path(__file__).resolve().parents[1]))
+
+import runner
+
 Tables: TypeAlias = Iterator[tuple[str, pd.DataFrame]]
 
 # The tables that are scored come from other seeds than those that were searched on.
@@ -50,8 +53,7 @@ def blob_grid() -> Tables:
 
 
 def ccf(binary: Path, *arguments: object) -> Any:
-    command = [str(word) for word in (binary, *arguments, "--json")]
-    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+    return runner.run([binary], *arguments).output
 
 
 def search(binary: Path, work: Path) -> None:
@@ -94,7 +96,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("job", choices=["search", "design", "set-aside", "shapes", "blobs"])
     parser.add_argument("--work", type=Path, required=True, help="where runs and tables go")
-    parser.add_argument("--binary", type=Path, default=ROOT / "target/release/ccf-search")
+    parser.add_argument("--binary", type=Path, default=runner.BINARY)
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
     if options.job == "search":
@@ -109,4 +111,5 @@ def main() -> None:
     score(options.binary, options.work, tables[options.job], has_peers=options.job != "blobs")
 
 
-main()
+if __name__ == "__main__":
+    main()
