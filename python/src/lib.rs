@@ -4,6 +4,7 @@ mod data;
 mod error;
 mod model;
 mod params;
+mod row;
 mod search;
 mod winner;
 mod work;

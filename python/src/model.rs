@@ -2,53 +2,74 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use ccf_search::Error;
 use ccf_search::evaluate::MAX_CATEGORIES;
-use ccf_search::function::Ccf;
-use ccf_search::model::{self, FitOptions, Presentation};
+use ccf_search::function::{Ccf, Winner};
+use ccf_search::model::{self, Detail, FitOptions, Input, Predicted, Presentation, Stream};
 use ccf_search::table::{Feature, Scaler};
+use ccf_search::{Error, Halt};
 use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyType};
 
-use crate::data::{Block, Classes, Data};
+use crate::data::{Block, Classes, Data, Numbers};
 use crate::error::raise;
 use crate::params::{self, Params};
+use crate::row::RowReader;
 use crate::work::Workers;
 
 /// Starting more threads takes longer than predicting this many rows.
 const FEW_ROWS: usize = 2048;
+/// A batch of at most this many rows is learned at once: in place, and on the caller's thread.
+const SMALL_BATCH: usize = 256;
 
 type Labels<'py> = Bound<'py, PyArray1<i64>>;
+type Floats<'py> = Bound<'py, PyArray1<f64>>;
 /// Each training column's name, and whether it is text; `None` for a constant one.
 pub type Columns = Vec<(String, Option<bool>)>;
 
-#[pyclass(frozen, module = "ccf_search._native")]
-pub struct Model(Arc<model::Model>);
+#[pyclass(module = "ccf_search._native")]
+pub struct Model {
+    stream: Stream,
+    rows: RowReader,
+}
+
+impl Model {
+    fn new(py: Python<'_>, model: ccf_search::Result<model::Model>) -> PyResult<Self> {
+        let stream = model.and_then(Stream::new).map_err(raise)?;
+        Ok(Self { rows: RowReader::new(py, &stream.model().scaler), stream })
+    }
+
+    fn model(&self) -> &model::Model {
+        self.stream.model()
+    }
+}
 
 #[pymethods]
 impl Model {
     #[new]
-    fn from_json(json: &str) -> PyResult<Self> {
-        model::Model::from_json(json.as_bytes()).map(Arc::new).map(Self).map_err(raise)
+    fn from_json(py: Python<'_>, json: &str) -> PyResult<Self> {
+        Self::new(py, model::Model::from_json(json.as_bytes()))
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, (String,)) {
-        (py.get_type::<Self>(), (self.0.to_json(),))
+        (py.get_type::<Self>(), (self.model().to_json(),))
     }
 
     #[staticmethod]
     fn load(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
-        py.detach(|| model::Model::read(&path)).map(Arc::new).map(Self).map_err(raise)
+        Self::new(py, py.detach(|| model::Model::read(&path)))
     }
 
-    fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
-        py.detach(|| self.0.write(&path)).map_err(raise)
+    fn save(&self, py: Python<'_>, path: PathBuf, false_alarms: f64) -> PyResult<()> {
+        model::check_false_alarms(false_alarms).map_err(raise)?;
+        let mut model = self.model().clone();
+        model.false_alarms = false_alarms;
+        py.detach(|| model.write(&path)).map_err(raise)
     }
 
-    /// Returns the model, the rows' categories, the epochs run, and the cells clipped and unseen.
+    /// Returns the model, the rows' categories, the epochs run, the cells clipped and unseen, and
+    /// a sentence for each column that has wild cells.
     #[staticmethod]
     fn fit<'py>(
         py: Python<'py>,
@@ -56,13 +77,12 @@ impl Model {
         classes: Option<Classes<'py>>,
         params: Params<'py>,
         is_batch: bool,
-        earlier: Option<&Self>,
-    ) -> PyResult<(Self, Labels<'py>, usize, usize, usize)> {
+    ) -> PyResult<(Self, Labels<'py>, usize, usize, usize, Vec<String>)> {
         let (options, data) = (fit_options(&params)?, Data::new(&blocks)?);
         let bounds: Option<Vec<[f64; 2]>> =
             params.get("bounds", "one (min, max) pair, or one for each feature")?;
-        let label = classes.as_ref().map(Classes::label);
-        let (workers, earlier) = (Workers::new(params.threads()?)?, earlier.map(|e| e.0.clone()));
+        let (label, workers) =
+            (classes.as_ref().map(Classes::label), Workers::new(params.threads()?)?);
         let table = workers.run_borrowing(py, |_| data.table(label))?;
         let fitted = workers.run(py, move |halt| {
             let bounds = bounds.map(|pairs| match pairs[..] {
@@ -70,72 +90,160 @@ impl Model {
                 _ => pairs.into_iter().map(Into::into).collect(),
             });
             if is_batch || bounds.is_some() {
-                return model::Model::partial_fit(
-                    earlier.as_deref(),
-                    table,
-                    bounds.as_deref(),
-                    &options,
-                    halt,
-                );
+                return model::Model::partial_fit(None, table, bounds.as_deref(), &options, halt);
             }
             model::Model::fit(table, &options, halt)
         })?;
-        let model::Fitted { model, labels, epochs, adjusted, .. } = fitted;
-        Ok((Self(model.into()), to_labels(py, &labels), epochs, adjusted.clipped, adjusted.unseen))
+        let model::Fitted { model, labels, epochs, adjusted, wild_cells, .. } = fitted;
+        let wild = wild_cells.iter().map(ToString::to_string).collect();
+        let (model, labels) = (Self::new(py, Ok(model))?, to_labels(py, &labels));
+        Ok((model, labels, epochs, adjusted.clipped, adjusted.unseen, wild))
     }
 
-    /// Returns the rows' categories, whether each is novel, and the count of unseen text cells.
+    /// Takes the parameters for further learning.
+    fn configure(&mut self, params: Params<'_>) -> PyResult<()> {
+        self.stream.configure(&fit_options(&params)?).map_err(raise)
+    }
+
+    /// Returns the rows' categories, and the cells clipped and unseen.
+    fn learn<'py>(
+        &mut self,
+        py: Python<'py>,
+        blocks: Vec<Block<'py>>,
+        classes: Option<Classes<'py>>,
+    ) -> PyResult<(Labels<'py>, usize, usize)> {
+        let (data, label) = (Data::new(&blocks)?, classes.as_ref().map(Classes::label));
+        let (labels, adjusted) = if data.rows <= SMALL_BATCH {
+            let table = data.table(label).map_err(raise)?;
+            self.stream.learn_table(&table, &Halt::default()).map_err(raise)?
+        } else {
+            // Ctrl-C must leave the model as it was, and so many rows pay for a copy.
+            let mut stream = self.stream.copy().map_err(raise)?;
+            let learn = |halt: &Halt| stream.learn_table(&data.table(label)?, halt);
+            let learned = Workers::new(1)?.run_borrowing(py, learn)?;
+            self.stream = stream;
+            learned
+        };
+        Ok((to_labels(py, &labels), adjusted.clipped, adjusted.unseen))
+    }
+
+    #[pyo3(signature = (row, name = None, /))]
+    fn learn_one(&mut self, row: &Bound<'_, PyAny>, name: Option<&str>) -> PyResult<()> {
+        self.stream.learn(self.rows.read(row)?, name).map(drop).map_err(raise)
+    }
+
+    /// The row's category, and its class as a position in `classes`.
+    fn predict_one(&mut self, row: &Bound<'_, PyAny>) -> PyResult<(u32, Option<u32>)> {
+        self.stream.category(self.rows.read(row)?).map_err(raise)
+    }
+
+    fn novelty_one(&mut self, row: &Bound<'_, PyAny>) -> PyResult<f64> {
+        Ok(self.stream.answer(self.rows.read(row)?).map_err(raise)?.novelty)
+    }
+
+    fn probabilities_one(&mut self, row: &Bound<'_, PyAny>) -> PyResult<Vec<f64>> {
+        self.stream.probabilities(self.rows.read(row)?).map_err(raise)
+    }
+
+    /// Returns the rows' categories, the `figures` asked for ("novelty" or "probabilities"), and
+    /// the count of unseen text cells.
     fn predict<'py>(
         &self,
         py: Python<'py>,
         blocks: Vec<Block<'py>>,
+        figures: Option<&str>,
         params: Params<'py>,
-    ) -> PyResult<(Labels<'py>, Bound<'py, PyArray1<bool>>, usize)> {
-        let (data, threads) = (Data::new(&blocks)?, params.threads()?);
+    ) -> PyResult<(Labels<'py>, Floats<'py>, usize)> {
+        let detail = match figures {
+            None => Detail::Categories,
+            Some("novelty") => Detail::Novelty,
+            Some(_) => Detail::Probabilities,
+        };
+        let (data, threads, model) = (Data::new(&blocks)?, params.threads()?, self.model());
         let threads = if data.rows <= FEW_ROWS { 1 } else { threads };
+        let part = |rows| data.part(rows);
+        let input = match &blocks[..] {
+            [Block::Numbers(names, Numbers::F64(array))]
+                if model.scaler.used_columns().eq(names) =>
+            {
+                array.as_array().to_slice().map(Input::Numbers)
+            }
+            _ => None,
+        };
+        let input = input.unwrap_or(Input::Parts(data.rows, &part));
         let predicted = Workers::new(threads)?.run_borrowing(py, |halt| {
-            match self.0.predict_in_parts(data.rows, |rows| data.part(rows), halt) {
+            match model.answer(input, detail, halt) {
                 // A part counts rows from its own start, so the whole table words its faults.
                 Err(refusal @ Error::Input(_)) => data.table(None).and(Err(refusal)),
                 other => other,
             }
         })?;
-        let model::Predicted { labels, novel, adjusted, .. } = predicted;
-        Ok((to_labels(py, &labels), novel.into_pyarray(py), adjusted.unseen))
+        let Predicted { labels, novelty, probabilities, adjusted, .. } = predicted;
+        let figures = if detail == Detail::Novelty { novelty } else { probabilities };
+        Ok((to_labels(py, &labels), figures.into_pyarray(py), adjusted.unseen))
+    }
+
+    /// Refuses what is not a rate, and says if the alarm has too few rows for it.
+    fn calibration_warning(&self, false_alarms: f64) -> PyResult<Option<String>> {
+        model::check_false_alarms(false_alarms).map_err(raise)?;
+        Ok(self.model().calibration_warning(false_alarms))
+    }
+
+    /// The parameters of an estimator that would fit such a model.
+    #[getter]
+    fn params<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        let (model, params) = (self.model(), PyDict::new(py));
+        params.set_item("false_alarms", model.false_alarms)?;
+        if model.merging.is_some() && model.merging == Winner::general().function.merging {
+            return Ok(params);
+        }
+        params.set_item("ccf", model.expression.to_string())?;
+        params.set_item("rho", model.params.rho)?;
+        params.set_item("alpha", model.params.alpha)?;
+        params.set_item("beta", model.params.beta)?;
+        params.set_item("epochs", model.params.epochs)?;
+        params.set_item("rules", model.params.rules.to_string())?;
+        Ok(params)
+    }
+
+    /// ρ, α and β.
+    #[getter]
+    fn network(&self) -> (f64, f64, f64) {
+        let own = self.model().params;
+        (own.rho, own.alpha, own.beta)
     }
 
     #[getter]
-    fn params<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        let (own, params) = (self.0.params, PyDict::new(py));
-        params.set_item("ccf", self.0.expression.to_string())?;
-        params.set_item("rho", own.rho)?;
-        params.set_item("alpha", own.alpha)?;
-        params.set_item("beta", own.beta)?;
-        params.set_item("epochs", own.epochs)?;
-        params.set_item("rules", own.rules.to_string())?;
-        Ok(params)
+    fn is_classifier(&self) -> bool {
+        self.model().is_classifier()
     }
 
     #[getter]
     fn columns(&self) -> Columns {
-        columns(&self.0.scaler)
+        columns(&self.model().scaler)
     }
 
     #[getter]
     fn classes(&self) -> &[String] {
-        &self.0.classes
+        &self.model().classes
     }
 
-    /// Each category's position in `classes`.
+    /// Each category's number.
+    #[getter]
+    fn categories<'py>(&self, py: Python<'py>) -> Labels<'py> {
+        PyArray1::from_iter(py, self.model().categories.iter().map(|own| own.number.into()))
+    }
+
+    /// Each category's position in `classes`, or -1.
     #[getter]
     fn category_classes<'py>(&self, py: Python<'py>) -> Labels<'py> {
-        PyArray1::from_iter(py, self.0.categories.iter().map(|c| c.class.unwrap_or(0).into()))
+        let categories = self.model().categories.iter();
+        PyArray1::from_iter(py, categories.map(|category| category.class.map_or(-1, i64::from)))
     }
 
     #[getter]
     fn weights<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray2<f64>>> {
-        let weights: Vec<_> = self.0.prototypes.iter().map(|c| c.weights.clone()).collect();
-        Ok(PyArray2::from_vec2(py, &weights)?)
+        Ok(PyArray2::from_vec2(py, &self.model().weights())?)
     }
 }
 
@@ -171,6 +279,9 @@ fn fit_options(params: &Params<'_>) -> PyResult<FitOptions> {
         orders: params.count("orders")?,
         seed: params.seed()?,
         max_categories: params.count("max_categories")?.unwrap_or(MAX_CATEGORIES),
+        false_alarms: params.number("false_alarms")?,
+        all_rows: params.get("all_rows", "True or False")?.unwrap_or(false),
+        keep_ranges: params.get("keep_ranges", "True or False")?.unwrap_or(false),
     })
 }
 

@@ -55,9 +55,14 @@ impl<'py> Params<'py> {
     pub fn threads(&self) -> PyResult<usize> {
         match self.get::<isize>("n_jobs", "a whole number")? {
             None | Some(-1) => Ok(0),
+            Some(jobs @ ..0) => {
+                let cores = std::thread::available_parallelism().map_or(1, usize::from);
+                Ok((cores + 1).saturating_sub(jobs.unsigned_abs()).max(1))
+            }
             Some(jobs) if (1..=MAX_THREADS as isize).contains(&jobs) => Ok(jobs as usize),
             Some(jobs) => Err(PyValueError::new_err(format!(
-                "n_jobs must be from 1 to {MAX_THREADS}, or None or -1 for all cores, not {jobs}"
+                "n_jobs must be from 1 to {MAX_THREADS}, or None or -1 for all cores, or -2 for \
+                 all but one and so on, not {jobs}"
             ))),
         }
     }

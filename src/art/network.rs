@@ -93,15 +93,18 @@ impl Network {
 
     /// Each category, in the form that a model stores.
     pub fn categories(&self) -> impl ExactSizeIterator<Item = Category> {
-        (0..self.len()).map(|category| {
-            let (low, high) = self.ends(category);
-            Category {
-                weights: low.iter().copied().chain(high.iter().map(|high| 1.0 - high)).collect(),
-                wins: self.wins[category] as u64,
-                centroid: self.centroid(category).to_vec(),
-                class: self.classes[category],
-            }
-        })
+        (0..self.len()).map(|category| self.category(category))
+    }
+
+    /// One of them.
+    pub(crate) fn category(&self, category: usize) -> Category {
+        let (low, high) = self.ends(category);
+        Category {
+            weights: low.iter().copied().chain(high.iter().map(|high| 1.0 - high)).collect(),
+            wins: self.wins[category] as u64,
+            centroid: self.centroid(category).to_vec(),
+            class: self.classes[category],
+        }
     }
 
     /// The low and the high ends of a category's box, as whole vectors.

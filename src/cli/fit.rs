@@ -5,13 +5,14 @@ use std::time::Instant;
 
 use ccf_search::art::{Params, Task};
 use ccf_search::evaluate::MAX_CATEGORIES;
-use ccf_search::model::{FitOptions, Fitted, Model, Presentation, RhoChoice};
-use ccf_search::table::{LabelNeed, Table, counted};
+use ccf_search::model::{Assignment, FitOptions, Fitted, Model, Presentation, RhoChoice};
+use ccf_search::table::{LabelNeed, Table, WildCells, counted};
 use ccf_search::{Error, Result};
 use serde::Serialize;
 
 use super::ccf::CcfFlags;
 use super::flags::{NetworkFlags, TableFlags};
+use super::predict::AlarmFlags;
 use super::{Context, paths, print, stored};
 
 const EXAMPLES: &str = "\
@@ -32,7 +33,7 @@ pub struct Args {
     /// Go on training this model, keeping its scaling and its category numbers
     #[arg(long, value_name = "FILE")]
     model: Option<PathBuf>,
-    /// Choose ρ to give about this many categories
+    /// Make this many categories; a function that does not merge comes as near as ρ can
     #[arg(long, value_name = "K")]
     categories: Option<usize>,
     /// Refuse to make more categories than this
@@ -48,6 +49,14 @@ pub struct Args {
     /// Fixes the shuffles
     #[arg(long, default_value_t = 0)]
     seed: u64,
+    /// Train on every row, also where the function suits a sample
+    #[arg(long)]
+    all_rows: bool,
+    /// Use a winner's stored ranges, also for a table that seems to be in other units
+    #[arg(long)]
+    keep_ranges: bool,
+    #[command(flatten)]
+    alarm: AlarmFlags,
     #[command(flatten)]
     table: TableFlags,
     #[command(flatten)]
@@ -59,6 +68,8 @@ pub struct Args {
 #[derive(Serialize)]
 struct Output<'a> {
     categories: usize,
+    prototypes: usize,
+    training_rows: usize,
     epochs: usize,
     ari: Option<f64>,
     train_seconds: f64,
@@ -73,6 +84,7 @@ struct Output<'a> {
     training_errors: Option<usize>,
     skipped: usize,
     clipped: usize,
+    wild_cells: &'a [WildCells],
     labels: &'a [u32],
 }
 
@@ -89,6 +101,9 @@ impl Args {
             orders: self.orders,
             seed: self.seed,
             max_categories: self.max_categories,
+            false_alarms: self.alarm.false_alarms,
+            all_rows: self.all_rows,
+            keep_ranges: self.keep_ranges,
         };
         if let Some(out) = &self.out {
             let inputs = [self.table.path(), self.ccf.path()];
@@ -141,7 +156,20 @@ impl Args {
     }
 
     fn note(&self, fitted: &Fitted) {
-        stored::note_adjusted(fitted.adjusted);
+        fitted.wild_cells.iter().for_each(print::note);
+        if fitted.wild_cells.is_empty() {
+            stored::note_adjusted(fitted.adjusted);
+        }
+        if fitted.training_rows + fitted.skipped < fitted.labels.len() {
+            let rows = fitted.training_rows;
+            print::note(format_args!(
+                "Trained on a sample of {rows} rows, which suits this function, and assigned the \
+                 rest; --all-rows trains on all."
+            ));
+        }
+        let warning =
+            self.alarm.false_alarms.and_then(|rate| fitted.model.calibration_warning(rate));
+        warning.inspect(|warning| print::note(warning));
         if fitted.skipped > 0 {
             let rows = counted(fitted.skipped, "row");
             print::note(format_args!("Training skipped {rows} without a class."));
@@ -165,21 +193,24 @@ impl Args {
         let rows = labels.len() - fitted.skipped;
         let best_of =
             if *orders > 1 { format!(", best of {orders} orders") } else { String::new() };
-        print::line(format_args!(
-            "{} from {} in {}{best_of} (ρ = {rho}, α = {alpha}, β = {beta}).",
-            categories(model.categories.len()),
-            counted(rows, "row"),
-            counted(fitted.epochs, "epoch"),
-        ))?;
+        let how = match model.assignment {
+            Assignment::Choice => {
+                let epochs = counted(fitted.epochs, "epoch");
+                format!(" in {epochs}{best_of} (ρ = {rho}, α = {alpha}, β = {beta})")
+            }
+            Assignment::NearestPrototype => {
+                format!(", made of {}", counted(model.prototypes.len(), "prototype"))
+            }
+            Assignment::NearestReference => " more, learned as a stream".into(),
+        };
+        let made = categories(model.categories.len());
+        print::line(format_args!("{made} from {}{how}.", counted(rows, "row")))?;
         match (fitted.training_errors, fitted.ari) {
             (Some(0), _) => print::line("Consistent: it predicts every training row's class.")?,
             (Some(errors), _) => print::line(format_args!(
-                "Not consistent: it predicts the wrong class for {errors} of {rows} training rows. {}",
-                if fitted.epochs == model.params.epochs {
-                    "More --epochs may help."
-                } else {
-                    "Training had settled; identical rows may have different classes."
-                }
+                "Not consistent: it predicts the wrong class for {errors} of {} training rows. {}",
+                fitted.training_rows,
+                cause_of_errors(fitted, errors)
             ))?,
             (None, Some(ari)) => {
                 print::line(format_args!("ARI {ari:.3} on these rows, which is not held out."))?;
@@ -193,6 +224,24 @@ impl Args {
     }
 }
 
+fn cause_of_errors(fitted: &Fitted, errors: usize) -> String {
+    match fitted.unavoidable_errors {
+        all if all >= errors => {
+            "No classifier does better: identical rows have different classes.".into()
+        }
+        some => {
+            let rest = match fitted.epochs == fitted.model.params.epochs {
+                true => "More --epochs may help.",
+                false => {
+                    "Training had settled: this function ranks another class's category first."
+                }
+            };
+            let identical = format!("Identical rows with different classes explain {some}. ");
+            format!("{}{rest}", if some > 0 { &identical } else { "" })
+        }
+    }
+}
+
 pub fn categories(count: usize) -> String {
     if count == 1 { "1 category".into() } else { format!("{count} categories") }
 }
@@ -201,6 +250,8 @@ fn output(fitted: &Fitted, library_seconds: f64) -> Output<'_> {
     let Params { rho, alpha, beta, task, .. } = fitted.model.params;
     Output {
         categories: fitted.model.categories.len(),
+        prototypes: fitted.model.prototypes.len(),
+        training_rows: fitted.training_rows,
         epochs: fitted.epochs,
         ari: fitted.ari,
         train_seconds: fitted.train_seconds,
@@ -215,6 +266,7 @@ fn output(fitted: &Fitted, library_seconds: f64) -> Output<'_> {
         training_errors: fitted.training_errors,
         skipped: fitted.skipped,
         clipped: fitted.adjusted.clipped,
+        wild_cells: &fitted.wild_cells,
         labels: &fitted.labels,
     }
 }

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use ccf_search::Result;
 use ccf_search::art::Params;
 use ccf_search::expr::Expr;
-use ccf_search::model::{Condition, GeneralRule, Model, Rule};
+use ccf_search::function::Merging;
+use ccf_search::model::{Assignment, Condition, GeneralRule, Model, Rule};
 use ccf_search::table::{ReadOptions, counted};
 use serde::Serialize;
 
@@ -18,7 +19,7 @@ Examples:
   ccf-search inspect model.json
   ccf-search inspect model.json --general --dataset train.csv";
 
-/// Print a model's categories as rules, in the table's own units
+/// Describe a model's categories, as boxes or by centre and spread, in the table's own units
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -39,6 +40,10 @@ struct Output<'a> {
     expression: &'a Expr,
     #[serde(flatten)]
     params: Params,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    merging: Option<&'a Merging>,
+    assignment: Assignment,
+    prototypes: usize,
     categories: Vec<Rule<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     general: Option<Vec<GeneralRule<'a>>>,
@@ -54,22 +59,39 @@ impl Args {
         };
         let general = self.dataset.as_ref().map(widen).transpose()?;
         if context.json {
-            let (expression, params) = (&model.expression, model.params);
-            let categories = model.rules().collect();
-            return print::json(&Output { expression, params, categories, general });
+            return print::json(&Output {
+                expression: &model.expression,
+                params: model.params,
+                merging: model.merging.as_ref(),
+                assignment: model.assignment,
+                prototypes: model.prototypes.len(),
+                categories: model.rules().collect(),
+                general,
+            });
         }
-        let Params { rho, alpha, beta, .. } = model.params;
-        print::line(format_args!(
-            "{}; {} at ρ = {rho}, α = {alpha}, β = {beta}",
-            categories(model.categories.len()),
-            model.expression
-        ))?;
+        let (Params { rho, alpha, beta, .. }, expression) = (model.params, &model.expression);
+        let made = categories(model.categories.len());
+        print::line(match model.assignment {
+            Assignment::Choice => {
+                format!("{made}; {expression} at ρ = {rho}, α = {alpha}, β = {beta}")
+            }
+            Assignment::NearestPrototype => {
+                format!("{made} of {}; {expression}", counted(model.prototypes.len(), "prototype"))
+            }
+            Assignment::NearestReference => format!("{made}, which have followed a stream"),
+        })?;
+        if let Some(Merging { merge, stop }) = &model.merging {
+            print::line(format_args!("Merge rule: {merge}"))?;
+            print::line(format_args!("Stop rule: {stop}"))?;
+        }
         match general {
             Some(rules) => print_general(rules),
-            None => print_rules(model.rules().map(|Rule { category, class, rows, conditions }| {
+            None => print_rules(model.rules().map(|rule| {
+                let Rule { category, class, rows, new_category, conditions } = rule;
+                let new = if new_category { " (new)" } else { "" };
                 let class = class.map_or_else(String::new, |class| format!("{class}, "));
                 let rows = counted(rows as usize, "row");
-                (format!("Category {category}: {class}{rows}"), conditions)
+                (format!("Category {category}{new}: {class}{rows}"), conditions)
             })),
         }
     }

@@ -15,6 +15,7 @@ const POLL: Duration = Duration::from_millis(25);
 const GRACE: Duration = Duration::from_millis(700);
 
 static ADVICE: Mutex<String> = Mutex::new(String::new());
+static LAST_TASK: Mutex<Option<Box<dyn FnOnce() + Send>>> = Mutex::new(None);
 
 /// Cancels `halt` on a signal, and ends the process if that does not.
 pub fn watch(halt: Halt) -> io::Result<()> {
@@ -33,6 +34,11 @@ pub fn watch(halt: Halt) -> io::Result<()> {
     thread::Builder::new().spawn(watch).map(drop)
 }
 
+/// Sets work that an interrupt waits for, even if the command itself is waiting for input.
+pub fn before_exit(task: impl FnOnce() + Send + 'static) {
+    *LAST_TASK.lock().expect("no panic holds it") = Some(Box::new(task));
+}
+
 /// Sets what the user is told after an interrupt or a failure from now on.
 pub fn advise(advice: &str) {
     *ADVICE.lock().expect("no panic holds it") = advice.into();
@@ -45,6 +51,9 @@ pub fn advice() -> String {
 pub fn exit() -> ! {
     // Held to the end, so that only one thread says it.
     let advice = ADVICE.lock().expect("no panic holds it");
+    if let Some(task) = LAST_TASK.lock().expect("no panic holds it").take() {
+        task();
+    }
     print::note(format!("Interrupted. {advice}").trim_end());
     process::exit(130)
 }

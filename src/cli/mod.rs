@@ -35,6 +35,7 @@ mod runs;
 mod schema;
 mod score;
 mod stored;
+mod stream;
 
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
@@ -83,6 +84,7 @@ enum Command {
     Reproduce(reproduce::Args),
     Fit(fit::Args),
     Predict(predict::Args),
+    Stream(stream::Args),
     Inspect(inspect::Args),
     Bound(bound::Args),
     Margins(margins::Args),
@@ -105,6 +107,7 @@ impl Command {
             Self::Reproduce(args) => args.run(context),
             Self::Fit(args) => args.run(context),
             Self::Predict(args) => args.run(context),
+            Self::Stream(args) => args.run(context),
             Self::Inspect(args) => args.run(context),
             Self::Bound(args) => args.run(context),
             Self::Margins(args) => args.run(context),

@@ -51,7 +51,6 @@ pub use sample::Sample;
 pub use trainer::Presentation;
 pub(crate) use trainer::Trainer;
 pub use training::{Graded, Training};
-pub(crate) use training::{TASK_ROWS, answer};
 pub(crate) use tuning::three_digits;
 pub use tuning::{Tuned, tune};
 pub use vigilance::RhoChoice;

@@ -6,7 +6,8 @@ use rustc_hash::FxHashSet;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{Assignment, Category, Model};
+use super::alarm::{Alarm, are_tame};
+use super::{Assignment, Category, FALSE_ALARMS, Model, Progress, check_false_alarms};
 use crate::art::{self, Task};
 use crate::function::{check_stored, is_winner};
 use crate::{Error, Result, files, message, refuse};
@@ -36,14 +37,21 @@ impl Model {
             refuse!("this is a winner, not a model; {TRAIN_IT}"[ccf]);
         }
         let damaged = |e| Error::input(format!("not a ccf-search model, or a damaged one: {e}"));
-        if fields.get("format_version") == Some(&json!(1)) && !fields.contains_key("prototypes") {
+        let is_format_1 = fields.get("format_version") == Some(&json!(1));
+        if is_format_1 {
             upgrade(&mut fields).map_err(damaged)?;
         }
-        let model: Self = serde_json::from_value(fields.into()).map_err(damaged)?;
-        model.check().map_err(|cause| {
-            Error::input(format!("the model is damaged ({cause}); fit it again"))
-        })?;
-        Ok(model)
+        let mut model: Self = serde_json::from_value(fields.into()).map_err(damaged)?;
+        let checked = model.check_network().and_then(|()| {
+            if is_format_1 {
+                model.estimate_alarm();
+            }
+            model.check_alarm()
+        });
+        match checked {
+            Ok(()) => Ok(model),
+            Err(cause) => refuse!("the model is damaged ({cause}); fit it again"),
+        }
     }
 
     /// The contents of the model's file.
@@ -51,7 +59,7 @@ impl Model {
         serde_json::to_string(self).expect("a model has only text keys")
     }
 
-    fn check(&self) -> Result<()> {
+    fn check_network(&self) -> Result<()> {
         check_stored(&self.params)?;
         self.scaler.check()?;
         if let Some(coordinates) = &self.coordinates {
@@ -59,6 +67,18 @@ impl Model {
         }
         self.check_categories()?;
         self.check_prototypes()
+    }
+
+    fn check_alarm(&self) -> Result<()> {
+        check_false_alarms(self.false_alarms)?;
+        self.alarm.check(self.scaler.width(), self.classes.len())?;
+        if self.alarm.references.iter().any(|(_, own)| self.category(own.category).is_none()) {
+            refuse!("a reference has a category that is not listed");
+        }
+        if !self.progress.fits(self.scaler.width()) {
+            refuse!("the state of its stream does not fit its features");
+        }
+        Ok(())
     }
 
     fn check_categories(&self) -> Result<()> {
@@ -75,13 +95,24 @@ impl Model {
         if let Some(category) = self.categories.iter().find(|c| c.class.is_some_and(is_unlisted)) {
             refuse!("category {} has a class that is not listed", category.number);
         }
+        let is_sound = |Category { number, centre, variances, track, .. }: &Category| {
+            [0, self.scaler.width()].contains(&centre.len())
+                && variances.len() == centre.len()
+                && are_tame(centre.iter().chain(variances))
+                && track.is_sound()
+                && *number < u32::MAX / 2
+        };
+        if let Some(category) = self.categories.iter().find(|category| !is_sound(category)) {
+            refuse!("category {} does not fit its features", category.number);
+        }
         Ok(())
     }
 
     fn check_prototypes(&self) -> Result<()> {
         let owners = &self.prototype_categories;
-        if self.prototypes.is_empty() || owners.len() != self.prototypes.len() {
-            refuse!("it needs at least one prototype, and a category for each");
+        let needs_none = self.assignment == Assignment::NearestReference;
+        if self.prototypes.is_empty() != needs_none || owners.len() != self.prototypes.len() {
+            refuse!("it needs prototypes unless references answer, and a category for each");
         }
         if owners.iter().any(|&number| self.category(number).is_none()) {
             refuse!("a prototype has a category that is not listed");
@@ -96,8 +127,15 @@ impl Model {
             {
                 refuse!("a prototype and its category differ in their class");
             }
+            return self.restore().map(drop);
         }
-        self.restore().map(drop)
+        let fits = |own: &art::Category| {
+            own.centroid.len() == self.dimensions() && own.centroid.iter().all(|c| c.abs() < 1e120)
+        };
+        if !self.prototypes.iter().all(fits) {
+            refuse!("a prototype's centroid does not fit its features");
+        }
+        Ok(())
     }
 }
 
@@ -114,9 +152,14 @@ fn upgrade(fields: &mut Map<String, Value>) -> serde_json::Result<()> {
         number,
         rows,
         class: (task == Task::Classify).then_some(prototype.class),
+        ..Category::default()
     };
     let categories: Vec<_> = (0..).zip(prototypes.iter().zip(rows)).map(category).collect();
     fields.extend([
+        ("false_alarms".into(), json!(FALSE_ALARMS)),
+        ("keeps_vigilance".into(), json!(false)),
+        ("alarm".into(), json!(Alarm::default())),
+        ("progress".into(), json!(Progress::default())),
         ("assignment".into(), json!(Assignment::Choice)),
         ("prototype_categories".into(), (0..prototypes.len()).collect()),
         ("prototypes".into(), json!(prototypes)),

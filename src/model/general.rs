@@ -8,20 +8,23 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::rules::{GRID, roundest, unscale};
-use super::{Condition, Model};
-use crate::table::{Feature, Matrix, Table, Values};
-use crate::{Error, Halt, Result};
+use super::rules::{roundest, unscale};
+use super::{Assignment, Condition, Model};
+use crate::table::{Feature, GRID, Matrix, Table, Values};
+use crate::{Error, Halt, Result, refuse};
 
 /// A most general rule that contains a category's box.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct GeneralRule<'a> {
+    /// The category's number.
     pub category: usize,
+    /// Its name.
     pub class: &'a str,
     /// The labelled rows of the table that meet every condition.
     pub covers: usize,
     /// Those of them that have another class. They all lie inside the category's own box.
     pub wrong: usize,
+    /// A row meets the rule if it meets all of these.
     pub conditions: Vec<Condition<'a>>,
 }
 
@@ -29,12 +32,15 @@ impl Model {
     /// One rule for each category, widened against the labelled rows of `table`. A gap counts as
     /// the training median, as it does in prediction.
     pub fn general_rules(&self, table: &Table, halt: &Halt) -> Result<Vec<GeneralRule<'_>>> {
-        let (table, classes) = self.labelled(table, "inspect --general")?;
+        let (table, classes) = self.labelled(table, "inspect")?;
+        if self.assignment != Assignment::Choice {
+            refuse!([general] " widens boxes, and this model's categories are not boxes");
+        }
         let widener = Widener {
             model: self,
             features: self.scaler.features(),
             columns: table.features.iter().map(|c| (c.name.as_str(), &c.values)).collect(),
-            scaled: self.scale(&table)?.0,
+            scaled: self.scaler.apply(&table)?.matrix,
             classes,
         };
         let widen = |category| {
@@ -97,6 +103,7 @@ impl<'m> Widener<'m, '_> {
             self.describe(face, box_reach, &mut conditions);
         }
         let class = &self.model.classes[class as usize];
+        let category = self.model.categories[category].number as usize;
         GeneralRule { category, class, covers, wrong, conditions }
     }
 

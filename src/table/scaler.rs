@@ -80,6 +80,9 @@ pub struct Scaled {
 }
 
 impl Scaler {
+    /// What the ranges of a function without boxes are [widened](Self::widened) by.
+    pub(crate) const MARGIN: f64 = 1.5;
+
     /// Learns from every row of `table`, and from nothing else. A column's range leaves out its
     /// [wild cells](Self::wild_cells).
     pub fn fit(table: &Table) -> Result<Self> {

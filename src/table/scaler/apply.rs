@@ -135,6 +135,13 @@ impl Source<'_> {
         }
     }
 
+    /// A table has none, but plain numbers have not been checked.
+    pub fn has_infinity(&self, rows: std::ops::Range<usize>) -> bool {
+        let Layout::Rows(numbers) = self.layout else { return false };
+        let cells = &numbers[rows.start * self.width..rows.end * self.width];
+        cells.iter().fold(false, |found, cell| found | cell.is_infinite())
+    }
+
     /// Whether a row has nothing but gaps.
     pub fn is_blank(&self, row: usize) -> bool {
         match &self.layout {
