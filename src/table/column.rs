@@ -70,7 +70,10 @@ impl Column {
         }
         match values {
             Values::Numbers(numbers) => {
-                if let Some(row) = numbers.iter().position(|number| number.is_infinite()) {
+                // Without an early exit, the first look is vectorised.
+                if numbers.iter().fold(false, |any, number| any | number.is_infinite())
+                    && let Some(row) = numbers.iter().position(|number| number.is_infinite())
+                {
                     refuse!("column {name:?} has an infinity in row {row}, counting from 0");
                 }
             }

@@ -4,9 +4,11 @@ mod column;
 mod fingerprint;
 mod matrix;
 mod read;
+mod roles;
 mod scaler;
 mod spelling;
 mod store;
+mod stream;
 mod write;
 
 use rustc_hash::FxHashSet;
@@ -14,13 +16,15 @@ use rustc_hash::FxHashSet;
 pub use column::{Column, Label, Values};
 pub use fingerprint::Fingerprint;
 pub use matrix::{GRID, Matrix, SNAP, snap};
-pub use read::{
-    Decimal, Delimiter, LabelNeed, ReadOptions, Reading, Row, RowStream, Rows, Value, counted,
-    list, positional_name, quote, read, read_cells, read_for, reason_to_leave_out,
-};
+pub use read::layout::positional_name;
+pub use read::options::{Decimal, Delimiter, LabelNeed, ReadOptions};
+pub use read::reading::{Reading, counted, list, quote};
+pub use read::rows::Rows;
+pub use roles::{read, read_cells, read_for, reason_to_leave_out};
 pub use scaler::{Feature, Scaled, Scaler, WildCells};
 pub(crate) use scaler::{Normaliser, Source};
 pub use spelling::match_names;
+pub use stream::{Row, RowStream, Value};
 pub use write::{Answers, spreadsheet_safe};
 
 use crate::{Result, refuse};

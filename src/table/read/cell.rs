@@ -59,10 +59,16 @@ impl Notation {
         Self { decimal: forced.or_else(|| shown_decimal(cells)).or(usual), unit, doubts_points }
     }
 
-    #[inline(always)]
+    /// Whether a number that [`leading_number`] reads means the same here.
+    pub fn is_plain(self) -> bool {
+        self.decimal != Some(Decimal::Comma)
+    }
+
     pub fn parse(self, cell: &str, form: Form) -> Parsed {
-        match plain_number(cell.as_bytes()) {
-            Some(number) if self.decimal != Some(Decimal::Comma) => Parsed::Number(number),
+        match leading_number(cell.as_bytes()) {
+            Some((number, length)) if length == cell.len() && self.is_plain() => {
+                Parsed::Number(number)
+            }
             _ => self.parse_slowly(cell, form),
         }
     }
@@ -90,13 +96,15 @@ impl Notation {
     }
 }
 
+/// The finite number that `bytes` starts with, and its length.
 #[inline(always)]
-fn plain_number(cell: &[u8]) -> Option<f64> {
+pub fn leading_number(bytes: &[u8]) -> Option<(f64, usize)> {
     // Signs are as good as random, so a branch on them would cost as much as the digits.
-    let minus = usize::from(*cell.first()? == b'-');
-    cell.get(minus)?.is_ascii_digit().then_some(())?;
-    let size: f64 = fast_float2::parse(&cell[minus..]).ok()?;
-    size.is_finite().then_some(f64::from_bits(size.to_bits() | (minus as u64) << 63))
+    let minus = usize::from(*bytes.first()? == b'-');
+    bytes.get(minus)?.is_ascii_digit().then_some(())?;
+    let (size, length) = fast_float2::parse_partial::<f64, _>(&bytes[minus..]).ok()?;
+    let number = f64::from_bits(size.to_bits() | (minus as u64) << 63);
+    size.is_finite().then_some((number, minus + length))
 }
 
 /// A gap in any column.
@@ -106,7 +114,8 @@ pub fn is_void(cell: &str) -> bool {
 
 /// What programs write for a gap. Among bare words it may be a value, as NA is for Namibia.
 pub fn is_null(cell: &str) -> bool {
-    is_among(cell, &["na", "nan", "n/a", "null", "<na>", "nat", "\\n"])
+    cell.starts_with(['n', 'N', '<', '\\'])
+        && is_among(cell, &["na", "nan", "n/a", "null", "<na>", "nat", "\\n"])
 }
 
 /// A gap, if it stands in a column of numbers.

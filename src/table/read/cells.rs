@@ -6,7 +6,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::cell::{Form, Notation, Parsed, is_among, is_null, is_void, looks_numeric};
 use super::reading::quote;
-use super::record::trim;
+use super::record::{Record, trim};
 use crate::table::column::{number_in_order, pick};
 use crate::table::{Label, Values};
 use crate::{Message, message};
@@ -29,7 +29,7 @@ pub struct Numbers {
 
 #[derive(Clone, Default)]
 pub struct Text {
-    codes: Vec<u32>,
+    pub codes: Vec<u32>,
     /// The distinct texts, each with its first line. As cells are trimmed, a space in front can
     /// mark the two that are not what they seem: a bare NA, and a declared `?`.
     lines: IndexMap<Box<str>, usize, FxBuildHasher>,
@@ -56,16 +56,34 @@ impl Fault {
 }
 
 impl Cells {
-    pub fn new(is_text: bool, notation: Notation) -> Self {
-        let numbers = Numbers { notation, ..Numbers::default() };
-        if is_text { Self::Text(Text::default()) } else { Self::Numbers(numbers) }
+    /// With room for so many rows.
+    pub fn new(is_text: bool, notation: Notation, rows: usize) -> Self {
+        match is_text {
+            true => Self::Text(Text { codes: Vec::with_capacity(rows), ..Text::default() }),
+            false => Self::Numbers(Numbers {
+                notation,
+                values: Vec::with_capacity(rows),
+                ..Numbers::default()
+            }),
+        }
     }
 
+    /// Adds a record's cell.
     #[inline(always)]
-    pub fn push(&mut self, cell: &str, form: Form, line: usize) {
+    pub fn take(&mut self, record: &Record, position: usize) {
+        match (&mut *self, record.number(position)) {
+            (Self::Numbers(own), Some(number)) if own.notation.is_plain() => {
+                own.values.push(number)
+            }
+            _ => self.push(record.cell(position), record.line),
+        }
+    }
+
+    /// Adds a cell that has no spaces round it.
+    pub fn push(&mut self, (cell, form): (&str, Form), line: usize) {
         match self {
             Self::Numbers(numbers) => numbers.push(cell, form, line),
-            Self::Text(text) => text.push(trim(cell), form, line),
+            Self::Text(text) => text.push(cell, form, line),
         }
     }
 
@@ -128,11 +146,7 @@ impl Cells {
 }
 
 impl Numbers {
-    #[inline(always)]
     fn push(&mut self, cell: &str, form: Form, line: usize) {
-        let is_padded = |end: Option<&u8>| end.is_some_and(|byte| !byte.is_ascii_graphic());
-        let (first, last) = (cell.as_bytes().first(), cell.as_bytes().last());
-        let cell = if is_padded(first) || is_padded(last) { trim(cell) } else { cell };
         let number = match self.notation.parse(cell, form) {
             Parsed::Number(number) => number,
             Parsed::Gap => f64::NAN,
@@ -184,7 +198,9 @@ impl Text {
 
     pub fn to_numbers(&self, notation: Notation) -> Numbers {
         let mut numbers = Numbers { notation, ..Numbers::default() };
-        self.lines.iter().for_each(|(text, &line)| numbers.push(text, Form::Bare, line));
+        self.lines
+            .iter()
+            .for_each(|(text, &line)| numbers.push(text.trim_start(), Form::Bare, line));
         let rows: Vec<usize> = self.codes.iter().map(|&code| code as usize).collect();
         Numbers { values: pick(&numbers.values, &rows), ..numbers }
     }

@@ -3,7 +3,7 @@
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder, Terminator};
 use rayon::prelude::*;
 
-use super::cell::{Form, looks_numeric};
+use super::cell::{Form, leading_number, looks_numeric};
 use super::lines::{BLOCK, Block, Lines};
 use super::options::Delimiter;
 use super::record::{Record, Visit, body, check_length};
@@ -41,13 +41,14 @@ fn fit(head: &[Record]) -> Option<(f64, usize)> {
     (length > 1).then_some((score, all.len() - fitting.len()))
 }
 
-/// Turns lines into records. `csv_core` reads the cells that start with a quote. Any other cell
-/// runs to the next delimiter, which `memchr` finds several times as fast.
+/// Turns lines into records. `csv_core` reads the cells that start with a quote. A number ends
+/// where its parser stops, and any other cell at the next delimiter, which is twice as fast.
 pub struct Tokeniser {
     delimiter: Delimiter,
     /// Lines to pass over.
     skip: usize,
-    parser: Reader,
+    /// Built at the first quote, since that takes as long as many lines do.
+    parser: Option<Box<Reader>>,
     pub record: Record,
     /// The quoted cell so far.
     quoted: Vec<u8>,
@@ -57,13 +58,8 @@ pub struct Tokeniser {
 
 impl Tokeniser {
     pub fn new(delimiter: Delimiter, skip: usize) -> Self {
-        // R's `write.table` puts a backslash before a quote.
-        let escape = (delimiter == Delimiter::Space).then_some(b'\\');
-        let mut parser = ReaderBuilder::new();
-        let parser =
-            parser.delimiter(delimiter as u8).escape(escape).terminator(Terminator::Any(b'\n'));
-        let (record, quoted, in_quotes) = Default::default();
-        Self { delimiter, skip, parser: parser.build(), record, quoted, in_quotes }
+        let (parser, record, quoted, in_quotes) = Default::default();
+        Self { delimiter, skip, parser, record, quoted, in_quotes }
     }
 
     pub fn scan(mut self, lines: Lines, visit: Visit) -> Result<()> {
@@ -72,16 +68,16 @@ impl Tokeniser {
     }
 
     /// Gives all records to `add` on several threads, in parts that `merge` gets in order.
-    pub fn fold<T: Clone + Send + Sync>(
+    pub fn fold<T: Send>(
         mut self,
         mut lines: Lines,
         width: usize,
-        empty: &T,
+        with_capacity: impl Fn(usize) -> T + Sync,
         add: impl Fn(&mut T, &Record) -> Result<()> + Sync,
         mut merge: impl FnMut(T) -> Result<()> + Send,
     ) -> Result<()> {
         let parse = |tokeniser: &mut Self, block: &Block| {
-            let mut part = empty.clone();
+            let mut part = with_capacity(block.line_ends + 1);
             let outcome = block.scan(|number, line| {
                 if tokeniser.take(number, line)? {
                     add(&mut part, &tokeniser.record)?;
@@ -95,7 +91,7 @@ impl Tokeniser {
             let mut tokeniser = Self::new(delimiter, skip);
             (parse(&mut tokeniser, &block), tokeniser, block)
         };
-        let least = (BLOCK / 2).max(width << 8);
+        let least = (BLOCK - 1024).max(width << 8);
         let mut read = || -> Result<Vec<Block>> {
             let count = (16 * BLOCK / least).max(rayon::current_num_threads());
             (0..count).map_while(|_| lines.block(least).transpose()).collect()
@@ -134,19 +130,27 @@ impl Tokeniser {
         let (offset, bytes, mut at) = (self.record.text.len(), line.as_bytes(), 0);
         check_length(self.record.line, offset / 2 + self.quoted.len())?;
         self.record.text.push_str(line);
+        let delimiter = self.delimiter as u8;
         while at <= bytes.len() {
-            while bytes.get(at) == Some(&b' ') && !self.in_quotes {
-                at += 1;
-            }
             let rest = &bytes[at..];
-            if self.in_quotes || rest.first() == Some(&b'"') {
-                let Some(length) = self.take_quoted(rest)? else { return Ok(false) };
-                at += length + 1;
-            } else {
-                let end = at + memchr::memchr(self.delimiter as u8, rest).unwrap_or(rest.len());
-                self.record.mark(offset + at..offset + end, Form::Bare)?;
-                at = end + 1;
-            }
+            let ends_cell = |&(_, length): &(f64, usize)| {
+                rest.get(length).is_none_or(|&byte| byte == delimiter)
+            };
+            let (number, length) = match leading_number(rest).filter(ends_cell) {
+                Some(number) if !self.in_quotes => number,
+                _ if self.in_quotes || rest.starts_with(b"\"") => {
+                    let Some(length) = self.take_quoted(rest)? else { return Ok(false) };
+                    at += length + 1;
+                    continue;
+                }
+                _ if rest.starts_with(b" ") => {
+                    at += 1;
+                    continue;
+                }
+                _ => (f64::NAN, memchr::memchr(delimiter, rest).unwrap_or(rest.len())),
+            };
+            self.record.mark(offset + at..offset + at + length, Form::Bare, number)?;
+            at += length + 1;
         }
         Ok(self.record.len() > 1 || !self.record.is_blank())
     }
@@ -172,9 +176,20 @@ impl Tokeniser {
 
     /// If the cell ends within `input`, the bytes up to and with the one that ends it.
     fn parse(&mut self, input: &[u8]) -> Option<usize> {
+        let parser = self.parser.get_or_insert_with(|| {
+            // R's `write.table` puts a backslash before a quote.
+            let escape = (self.delimiter == Delimiter::Space).then_some(b'\\');
+            let mut builder = ReaderBuilder::new();
+            builder
+                .delimiter(self.delimiter as u8)
+                .escape(escape)
+                .terminator(Terminator::Any(b'\n'))
+                .build()
+                .into()
+        });
         let (mut taken, mut out) = (0, [0; 64]);
         while taken < input.len() {
-            let (outcome, read, written) = self.parser.read_field(&input[taken..], &mut out);
+            let (outcome, read, written) = parser.read_field(&input[taken..], &mut out);
             self.quoted.extend_from_slice(&out[..written]);
             taken += read;
             if let ReadFieldResult::Field { .. } = outcome {
@@ -187,7 +202,7 @@ impl Tokeniser {
     /// Refuses a quote that is still open, and is then ready for a new record.
     pub fn finish(&mut self) -> Result<()> {
         if std::mem::take(&mut self.in_quotes) {
-            self.parser.reset();
+            self.parser = None;
             self.quoted.clear();
             let (line, column) = (self.record.line, self.record.len() + 1);
             refuse!(

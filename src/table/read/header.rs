@@ -127,7 +127,7 @@ impl<'a> Top<'a> {
         let has_words = |&index: &usize| {
             let (record, (numbers, words)) = (&self.head[index], self.tally(&self.head[index]));
             let is_known_text = |at: usize| !is_gap(record.get(at)) && self.recurs(index, at);
-            words > numbers
+            (words > numbers || is_dashes(record))
                 && self.fits(record)
                 && !(0..record.len())
                     .any(|at| self.numeric.get(at) == Some(&false) && is_known_text(at))
@@ -310,6 +310,11 @@ fn names_label(record: &Record) -> bool {
     record.iter().any(is_label_name)
 }
 
+/// A rule under the header, or the units of columns that have none.
+fn is_dashes(record: &Record) -> bool {
+    record.filled() > 0 && record.iter().all(|cell| cell.trim_matches(['-', '=']).is_empty())
+}
+
 /// Whether at least half of its cells are units of measure.
 fn has_units(record: &Record) -> bool {
     static UNIT: LazyLock<Regex> = LazyLock::new(|| {
@@ -319,7 +324,8 @@ fn has_units(record: &Record) -> bool {
         Regex::new(all).expect("the pattern is valid")
     });
     let cells = record.iter().filter(|cell| !is_gap(cell)).take(50);
-    2 * cells.clone().filter(|cell| UNIT.is_match(cell)).count() >= cells.count()
+    is_dashes(record)
+        || 2 * cells.clone().filter(|cell| UNIT.is_match(cell)).count() >= cells.count()
 }
 
 fn refuse_to_guess<T>(record: &Record) -> Result<T> {

@@ -31,6 +31,7 @@ pub struct Block {
     encoding: Option<&'static Encoding>,
     /// The lines before it.
     before: usize,
+    pub line_ends: usize,
 }
 
 /// How many bytes and lines of a block have been taken.
@@ -56,7 +57,7 @@ impl<'a> Lines<'a> {
 
     /// The lines that have come, once they make `least` bytes or the input ends.
     pub fn block(&mut self, least: usize) -> Result<Option<Block>> {
-        let (mut bytes, mut is_whole) = (Vec::new(), false);
+        let (mut bytes, mut is_whole) = (Vec::with_capacity(least + 2048), false);
         while !is_whole {
             let come = self.input.fill_buf().map_err(unreadable)?;
             if come.is_empty() {
@@ -81,12 +82,18 @@ impl<'a> Lines<'a> {
         }
         let before = self.given;
         let returns = memchr_iter(b'\r', &bytes).filter(|at| bytes.get(at + 1) != Some(&b'\n'));
-        self.given += memchr_iter(b'\n', &bytes).count() + returns.count();
+        let line_ends = memchr_iter(b'\n', &bytes).count() + returns.count();
+        self.given += line_ends;
         if self.given > MAX_CELLS + BLOCK {
             refuse!("there are over 200 million lines, which is past the limit; use fewer rows");
         }
         self.after_return = bytes.ends_with(b"\r");
-        Ok((!bytes.is_empty()).then_some(Block { bytes, encoding: self.encoding, before }))
+        Ok((!bytes.is_empty()).then_some(Block {
+            bytes,
+            encoding: self.encoding,
+            before,
+            line_ends,
+        }))
     }
 
     /// Gives each line with its number, for as long as `visit` answers true.

@@ -1,116 +1,20 @@
-//! Reading a table as people save it.
+//! From a file as people save it to typed columns.
 //!
 //! Bytes (`source`) become `lines` and then records (`delimited`, `arff`, `workbook`), whose first
-//! few settle the `layout`. Every format, `parquet` and other programs' frames included, yields
-//! typed columns (`cells`), and `roles` says what each column is. No file is held in memory.
+//! few settle the `layout`. Every format, `parquet` included, yields the same typed columns
+//! (`cells`), and `rows` is the way in. No file is held in memory.
 
 mod arff;
-pub(super) mod cell;
-pub(super) mod cells;
-mod delimited;
-mod features;
-mod header;
-mod known;
-mod label;
-pub(super) mod layout;
-mod lines;
-mod options;
-pub(super) mod parquet;
-mod reading;
-pub(super) mod record;
-mod roles;
-pub(super) mod rows;
+pub mod cell;
+pub mod cells;
+pub mod delimited;
+pub mod header;
+pub mod layout;
+pub mod lines;
+pub mod options;
+pub mod parquet;
+pub mod reading;
+pub mod record;
+pub mod rows;
 mod source;
-mod stream;
 mod workbook;
-
-use std::path::Path;
-
-use cell::Notation;
-use cells::{Cells, Text};
-pub use features::reason_to_leave_out;
-pub use layout::positional_name;
-pub use options::{Decimal, Delimiter, LabelNeed, ReadOptions};
-pub use reading::{Reading, counted, list, quote};
-pub use rows::Rows;
-pub use stream::{Row, RowStream, Value};
-
-use super::{Column, Scaler, Table};
-use crate::{Error, Result, message, refuse};
-
-/// Reads a built-in table, a file, or standard input (`-`), and works out what each column is.
-pub fn read(source: &str, options: &ReadOptions) -> Result<(Table, Reading)> {
-    read_with(source, options, None, roles::infer).map(|(table, reading, _)| (table, reading))
-}
-
-/// Reads the columns that `scaler` was fitted on, with the types that they had then.
-///
-/// `label` names the training table's label column, which may be absent here; `options` overrides
-/// it. The [`Rows`] can write the input out again, with answers added.
-pub fn read_for(
-    source: &str,
-    scaler: &Scaler,
-    label: Option<&str>,
-    options: &ReadOptions,
-) -> Result<(Table, Reading, Rows)> {
-    read_with(source, options, Some(scaler), |rows, reading| {
-        roles::recall(rows, scaler, label, reading)
-    })
-}
-
-fn read_with(
-    source: &str,
-    options: &ReadOptions,
-    scaler: Option<&Scaler>,
-    give_roles: impl FnOnce(&mut Rows, &mut Reading) -> Result<Table>,
-) -> Result<(Table, Reading, Rows)> {
-    let mut reading = Reading::new(source);
-    let expected: Vec<&str> = scaler.into_iter().flat_map(Scaler::used_columns).collect();
-    let outcome = Rows::open(source, options, &expected, &mut reading)
-        .and_then(|mut rows| Ok((give_roles(&mut rows, &mut reading)?, rows)));
-    let (mut table, rows) = outcome.map_err(|error| match error {
-        Error::Input(cause) => Error::Input(message!((reading::shown(source)) ": " (cause))),
-        other => other,
-    })?;
-    let stem =
-        Path::new(source.strip_suffix(".gz").unwrap_or(source)).file_stem().unwrap_or_default();
-    table.name = if source == "-" { "stdin".into() } else { stem.to_string_lossy().into() };
-    if let lines @ 1.. = rows.layout.passed_over + rows.comments {
-        reading
-            .note(format!("passed over {} of titles, units or comments", counted(lines, "line")));
-    }
-    match rows.layout.doubtful_header {
-        Some(line) => {
-            reading.note(message!("line {line} taken as the header (see " [no_header] ")"))
-        }
-        None if !rows.layout.has_header => reading.note("no header"),
-        None => {}
-    }
-    reading.summarise(&table, scaler.map(Scaler::width));
-    Ok((table, reading, rows))
-}
-
-/// Reads a column of text that another program holds: `codes` gives each row's position in
-/// `texts`. Unless `is_text` settles its type, the rule is that of a file's column.
-pub fn read_cells(
-    name: &str,
-    texts: &[String],
-    codes: &[usize],
-    is_text: Option<bool>,
-) -> Result<Column> {
-    let text = Text::from_dictionary(texts, codes);
-    let notation =
-        Notation::of(texts.iter().take(200).map(|text| text.trim()), Some(Decimal::Point), None);
-    let cells = match is_text {
-        Some(true) => Cells::Text(text),
-        Some(false) => Cells::Numbers(text.to_numbers(notation)),
-        None => Cells::Text(text).retyped(notation).expect("text keeps its cells"),
-    };
-    if let Cells::Numbers(numbers) = &cells
-        && let Some(fault) = &numbers.fault
-    {
-        let place = format!("column {}, row {}, counting from 0: ", quote(name), fault.line);
-        refuse!((place)(fault.describe("correct it or leave it empty".into())));
-    }
-    Ok(Column { name: name.into(), values: cells.into_values(None) })
-}

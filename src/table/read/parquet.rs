@@ -5,18 +5,19 @@ use std::sync::Arc;
 
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type as Physical};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl, get_column_reader};
-use parquet::data_type::DataType;
+use parquet::data_type::{ByteArray, DataType};
 use parquet::errors::Result as ParquetResult;
 use parquet::file::reader::{FileReader, SerializedFileReader, SerializedPageReader};
 use parquet::record::Field;
-use parquet::schema::types::Type;
+use parquet::schema::types::{ColumnDescPtr, Type};
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::cell::Form;
 use super::cells::Cells;
 use super::layout::{Kind, Layout};
-use super::record::{Record, Visit};
+use super::record::{Record, Visit, trim};
 use super::source::{self, MAX_BYTES, guarded, unreadable};
 use crate::{Error, Result, refuse};
 
@@ -81,42 +82,31 @@ impl Parquet {
 
     fn fill_one(&self, file: &Arc<File>, leaf: usize, cells: &mut Cells) -> ParquetResult<()> {
         let column = self.reader.metadata().file_metadata().schema_descr().column(leaf);
-        let (c, mut row) = (&column, 0);
-        if let Cells::Numbers(numbers) = cells {
-            numbers.values.reserve_exact(self.rows);
-        }
-        let is_plain = kind(c.self_type()) == Kind::Numbers;
-        let mut put = |field: Field| {
-            row += 1;
-            match (&mut *cells, number(&field)) {
-                (Cells::Numbers(numbers), Some(n)) if is_plain && !n.is_infinite() => {
-                    numbers.values.push(n)
-                }
-                _ => cells.push(&text(field, c.self_type()), Form::Quoted, row),
-            }
-        };
+        let is_changed = matches!(
+            column.converted_type(),
+            ConvertedType::DECIMAL | ConvertedType::UINT_32 | ConvertedType::UINT_64
+        );
+        let is_plain = !is_changed && kind(column.self_type()) == Kind::Numbers;
+        let mut to =
+            Filler { cells, column: &column, is_plain, row: 0, codes: FxHashMap::default() };
         for group in self.reader.metadata().row_groups() {
-            let (rows, put) = (group.num_rows() as usize, &mut put);
-            let pages = SerializedPageReader::new(file.clone(), group.column(leaf), rows, None)?;
+            let (n, c) = (group.num_rows() as usize, &column);
+            let pages = SerializedPageReader::new(file.clone(), group.column(leaf), n, None)?;
+            let bytes = |value: ByteArray| Field::convert_byte_array(c, value);
+            use ColumnReader::*;
             match get_column_reader(column.clone(), Box::new(pages)) {
-                ColumnReader::BoolColumnReader(r) => pull(r, rows, put, |v| Ok(Field::Bool(v))),
-                ColumnReader::Int32ColumnReader(r) => {
-                    pull(r, rows, put, |v| Ok(Field::convert_int32(c, v)))
+                BoolColumnReader(r) => to.pull(r, n, |&v| Some(v.into()), |v| Ok(Field::Bool(v))),
+                Int32ColumnReader(r) => {
+                    to.pull(r, n, |&v| Some(v.into()), |v| Ok(Field::convert_int32(c, v)))
                 }
-                ColumnReader::Int64ColumnReader(r) => {
-                    pull(r, rows, put, |v| Ok(Field::convert_int64(c, v)))
+                Int64ColumnReader(r) => {
+                    to.pull(r, n, |&v| Some(v as f64), |v| Ok(Field::convert_int64(c, v)))
                 }
-                ColumnReader::Int96ColumnReader(r) => {
-                    pull(r, rows, put, |v| Ok(Field::convert_int96(c, v)))
-                }
-                ColumnReader::FloatColumnReader(r) => pull(r, rows, put, |v| Ok(Field::Float(v))),
-                ColumnReader::DoubleColumnReader(r) => pull(r, rows, put, |v| Ok(Field::Double(v))),
-                ColumnReader::ByteArrayColumnReader(r) => {
-                    pull(r, rows, put, |v| Field::convert_byte_array(c, v))
-                }
-                ColumnReader::FixedLenByteArrayColumnReader(r) => {
-                    pull(r, rows, put, |v| Field::convert_byte_array(c, v.into()))
-                }
+                Int96ColumnReader(r) => to.pull(r, n, |_| None, |v| Ok(Field::convert_int96(c, v))),
+                FloatColumnReader(r) => to.pull(r, n, |&v| Some(v.into()), |v| Ok(Field::Float(v))),
+                DoubleColumnReader(r) => to.pull(r, n, |&v| Some(v), |v| Ok(Field::Double(v))),
+                ByteArrayColumnReader(r) => to.pull(r, n, |_| None, bytes),
+                FixedLenByteArrayColumnReader(r) => to.pull(r, n, |_| None, |v| bytes(v.into())),
             }?;
         }
         Ok(())
@@ -143,31 +133,87 @@ impl Parquet {
     }
 }
 
-/// Gives each of a column chunk's rows to `put`.
-fn pull<T: DataType>(
-    mut reader: ColumnReaderImpl<T>,
-    mut rows: usize,
-    put: &mut impl FnMut(Field),
-    convert: impl Fn(T::T) -> ParquetResult<Field>,
-) -> ParquetResult<()> {
-    let (mut levels, mut values) = (Vec::new(), Vec::new());
-    while rows > 0 {
-        levels.clear();
-        let (read, ..) =
-            reader.read_records(rows.min(4096), Some(&mut levels), None, &mut values)?;
-        let mut values = values.drain(..);
-        for row in 0..read.max(1) {
-            // A column that cannot have gaps has no levels.
-            put(match levels.get(row) {
-                Some(0) => Field::Null,
-                _ => convert(
-                    values.next().ok_or_else(|| std::io::Error::other("a column ends early"))?,
-                )?,
-            });
+/// Puts a column's values into its cells.
+struct Filler<'a> {
+    cells: &'a mut Cells,
+    column: &'a ColumnDescPtr,
+    /// Whether a number is stored as itself.
+    is_plain: bool,
+    row: usize,
+    /// In a column of text, the codes of the numbers so far, so that each is spelled once.
+    codes: FxHashMap<u64, u32>,
+}
+
+impl Filler<'_> {
+    /// Reads the `rows` of one chunk.
+    fn pull<T: DataType>(
+        &mut self,
+        mut reader: ColumnReaderImpl<T>,
+        rows: usize,
+        number: impl Fn(&T::T) -> Option<f64>,
+        field: impl Fn(T::T) -> ParquetResult<Field>,
+    ) -> ParquetResult<()> {
+        let (mut levels, mut values, end) = (Vec::new(), Vec::new(), self.row + rows);
+        while self.row < end {
+            levels.clear();
+            let (read, ..) = reader.read_records(
+                (end - self.row).min(4096),
+                Some(&mut levels),
+                None,
+                &mut values,
+            )?;
+            let is_finite = |all, value| all & number(value).is_some_and(|n| !n.is_infinite());
+            if let Cells::Numbers(own) = self.cells
+                && self.is_plain
+                && read > 0
+                && values.len() == read
+                && values.iter().fold(true, is_finite)
+            {
+                own.values.extend(values.drain(..).map(|value| number(&value).unwrap_or_default()));
+                self.row += read;
+                continue;
+            }
+            let mut values = values.drain(..);
+            for row in 0..read.max(1) {
+                // A column that cannot have gaps has no levels.
+                let value = match levels.get(row) {
+                    Some(0) => None,
+                    _ => Some(
+                        values
+                            .next()
+                            .ok_or_else(|| std::io::Error::other("a column ends early"))?,
+                    ),
+                };
+                self.put(value.as_ref().and_then(&number), || {
+                    value.map_or(Ok(Field::Null), &field)
+                })?;
+            }
         }
-        rows -= read;
+        Ok(())
     }
-    Ok(())
+
+    fn put(
+        &mut self,
+        number: Option<f64>,
+        field: impl FnOnce() -> ParquetResult<Field>,
+    ) -> ParquetResult<()> {
+        self.row += 1;
+        let key = number.filter(|number| number.abs() < 1e15).map(f64::to_bits);
+        match (&mut *self.cells, number, key.and_then(|key| self.codes.get(&key))) {
+            (Cells::Numbers(own), Some(n), _) if self.is_plain && !n.is_infinite() => {
+                own.values.push(n)
+            }
+            (Cells::Text(own), _, Some(&code)) => own.codes.push(code),
+            _ => {
+                self.cells
+                    .push((trim(&text(field()?, self.column.self_type())), Form::Quoted), self.row);
+                if let Cells::Text(own) = self.cells {
+                    self.codes.extend(key.zip(own.codes.last().copied()));
+                }
+            }
+        }
+        Ok(())
+    }
 }
 
 fn kind(field: &Type) -> Kind {
@@ -193,22 +239,6 @@ fn kind(field: &Type) -> Kind {
     }
 }
 
-/// Of the commonest types. The others go through their text.
-#[inline(always)]
-fn number(field: &Field) -> Option<f64> {
-    match *field {
-        Field::Double(number) => Some(number),
-        Field::Float(number) => Some(number.into()),
-        Field::Long(number) => Some(number as f64),
-        Field::Int(number) => Some(number.into()),
-        Field::Short(number) => Some(number.into()),
-        Field::Byte(number) => Some(number.into()),
-        Field::UByte(number) => Some(number.into()),
-        Field::Null => Some(f64::NAN),
-        _ => None,
-    }
-}
-
 /// A value as pandas would write it to a CSV file.
 fn text(value: Field, field: &Type) -> String {
     let micros = |count: i64, unit: &TimeUnit| match unit {
@@ -217,11 +247,13 @@ fn text(value: Field, field: &Type) -> String {
         TimeUnit::NANOS => count.div_euclid(1000),
     };
     match (value, field.get_basic_info().logical_type_ref()) {
-        (value, _) if number(&value).is_some_and(f64::is_nan) => String::new(),
+        (Field::Null, _) => String::new(),
+        (Field::Double(number), _) if number.is_nan() => String::new(),
         (Field::Str(text), _) => text,
         (Field::Bytes(bytes), _) => String::from_utf8_lossy(bytes.data()).into(),
         (Field::Bool(truth), _) => if truth { "True" } else { "False" }.into(),
         (Field::Double(number), _) => number.to_string(),
+        (Field::Float(number), _) if number.is_nan() => String::new(),
         (Field::Float(number), _) => number.to_string(),
         (Field::Long(n), Some(LogicalType::Time(time))) => {
             Field::TimeMicros(micros(n, &time.unit)).to_string()

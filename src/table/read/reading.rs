@@ -25,7 +25,7 @@ impl fmt::Display for Reading {
 }
 
 impl Reading {
-    pub(super) fn new(source: &str) -> Self {
+    pub(crate) fn new(source: &str) -> Self {
         Self { source: shown(source), ..Self::default() }
     }
 
@@ -34,18 +34,18 @@ impl Reading {
         message!("{}: {}{}", self.source, self.summary, self.omissions()).and(self.notes.clone())
     }
 
-    pub(super) fn note(&mut self, note: impl Into<Message>) {
+    pub(crate) fn note(&mut self, note: impl Into<Message>) {
         self.notes = std::mem::take(&mut self.notes).and("; ").and(note);
     }
 
-    pub(super) fn leave_out(&mut self, column: &str, reason: &'static str) {
+    pub(crate) fn leave_out(&mut self, column: &str, reason: &'static str) {
         match self.left_out.iter_mut().find(|(known, _)| *known == reason) {
             Some((_, columns)) => columns.push(quote(column)),
             None => self.left_out.push((reason, vec![quote(column)])),
         }
     }
 
-    pub(super) fn omissions(&self) -> String {
+    pub(crate) fn omissions(&self) -> String {
         let omission = |(reason, columns): &(_, Vec<_>)| {
             format!("; left out {} ({reason})", list(columns.clone()))
         };
@@ -53,7 +53,7 @@ impl Reading {
     }
 
     /// `stored_width` is the number of features, where a stored scaler sets it.
-    pub(super) fn summarise(&mut self, table: &Table, stored_width: Option<usize>) {
+    pub(crate) fn summarise(&mut self, table: &Table, stored_width: Option<usize>) {
         let features =
             stored_width.unwrap_or_else(|| table.features.iter().map(|c| c.values.width()).sum());
         self.summary =

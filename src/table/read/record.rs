@@ -17,7 +17,8 @@ pub struct Record {
     pub line: usize,
     /// What the cells point into.
     pub text: String,
-    pub cells: Vec<(Range<usize>, Form)>,
+    /// With the value of a cell that is a plain number, or else NaN.
+    pub cells: Vec<(Range<usize>, Form, f64)>,
 }
 
 impl Record {
@@ -29,11 +30,11 @@ impl Record {
 
     /// Adds a cell that is a part of `text`.
     #[inline(always)]
-    pub fn mark(&mut self, part: Range<usize>, form: Form) -> Result<()> {
+    pub fn mark(&mut self, part: Range<usize>, form: Form, number: f64) -> Result<()> {
         if self.len() == MAX_RECORD_CELLS {
             refuse!("line {} has over a million cells; the limit is 65,536 features", self.line);
         }
-        self.cells.push((part, form));
+        self.cells.push((part, form, number));
         Ok(())
     }
 
@@ -41,7 +42,7 @@ impl Record {
         let start = self.text.len();
         check_length(self.line, cell.len() + start / 2)?;
         self.text.push_str(cell);
-        self.mark(start..self.text.len(), form)
+        self.mark(start..self.text.len(), form, f64::NAN)
     }
 
     pub fn len(&self) -> usize {
@@ -50,7 +51,9 @@ impl Record {
 
     /// The length without empty cells at the end.
     pub fn used(&self) -> usize {
-        (0..self.len()).rfind(|&at| !self.get(at).is_empty()).map_or(0, |last| last + 1)
+        (0..self.len())
+            .rfind(|&at| self.number(at).is_some() || !self.get(at).is_empty())
+            .map_or(0, |last| last + 1)
     }
 
     /// How many cells are not empty.
@@ -60,27 +63,27 @@ impl Record {
 
     /// A lone `""` is not blank: it is how a table of one column has a gap.
     pub fn is_blank(&self) -> bool {
-        self.used() == 0 && !matches!(self.cells[..], [(_, Form::Quoted)])
+        self.used() == 0 && !matches!(self.cells[..], [(_, Form::Quoted, _)])
     }
 
     /// Whether it starts as a comment does.
     pub fn is_marked(&self) -> bool {
-        let (cell, form) = self.cell(0);
+        let (cell, form) = if self.number(0).is_some() { return false } else { self.cell(0) };
         (cell.starts_with(['#', '%']) || cell.starts_with("//"))
             && form == Form::Bare
             && !is_void(cell)
     }
 
-    /// A cell as typed, with any spaces round it. Past the end, cells are empty.
+    /// The value of a cell that is known to be a plain number.
     #[inline(always)]
-    pub fn padded(&self, position: usize) -> (&str, Form) {
-        let cell = self.cells.get(position);
-        cell.map_or(("", Form::Bare), |(part, form)| (&self.text[part.clone()], *form))
+    pub fn number(&self, position: usize) -> Option<f64> {
+        Some(self.cells.get(position)?.2).filter(|number| !number.is_nan())
     }
 
+    /// A cell without the spaces round it. Past the end, cells are empty.
     pub fn cell(&self, position: usize) -> (&str, Form) {
-        let (cell, form) = self.padded(position);
-        (trim(cell), form)
+        let cell = self.cells.get(position);
+        cell.map_or(("", Form::Bare), |(part, form, _)| (trim(&self.text[part.clone()]), *form))
     }
 
     pub fn get(&self, position: usize) -> &str {
@@ -92,10 +95,18 @@ impl Record {
     }
 }
 
+#[inline]
 pub fn trim(cell: &str) -> &str {
+    if [cell.as_bytes().first(), cell.as_bytes().last()]
+        .iter()
+        .flatten()
+        .all(|end| end.is_ascii_graphic())
+    {
+        return cell;
+    }
     let is_padding =
         |c: char| c.is_whitespace() || c.is_control() || matches!(c, '\u{feff}' | '\u{200b}');
-    cell.trim_matches(|c: char| !c.is_ascii_graphic() && is_padding(c))
+    cell.trim_matches(is_padding)
 }
 
 pub fn check_length(line: usize, bytes: usize) -> Result<()> {

@@ -18,13 +18,13 @@ use crate::{Result, refuse};
 
 /// The rows of a table that was read, which can be written out again with answers.
 pub struct Rows {
-    pub(in crate::table) layout: Layout,
-    pub(in crate::table) format: Format,
-    pub(super) options: ReadOptions,
+    pub(crate) layout: Layout,
+    pub(crate) format: Format,
+    pub(crate) options: ReadOptions,
     /// How many there were in the first full pass.
     count: Option<usize>,
     /// The comments among them.
-    pub(super) comments: usize,
+    pub(crate) comments: usize,
 }
 
 pub enum Format {
@@ -35,7 +35,6 @@ pub enum Format {
 }
 
 /// Some rows of the columns that were asked for.
-#[derive(Clone, Default)]
 struct Part {
     columns: Vec<Cells>,
     rows: usize,
@@ -111,7 +110,7 @@ impl Format {
 }
 
 impl Rows {
-    pub(super) fn open(
+    pub(crate) fn open(
         name: &str,
         options: &ReadOptions,
         expected: &[&str],
@@ -125,7 +124,7 @@ impl Rows {
     }
 
     /// Reads the columns at these positions, each as text or as numbers.
-    pub(in crate::table) fn columns(&mut self, plan: &[(usize, bool)]) -> Result<Vec<Cells>> {
+    pub(crate) fn columns(&mut self, plan: &[(usize, bool)]) -> Result<Vec<Cells>> {
         let (layout, options) = (&self.layout, &self.options);
         let positions: Vec<usize> = plan.iter().map(|&(at, _)| at).collect();
         // A label, folds, groups and an identifier may be among them, and are not features.
@@ -142,26 +141,29 @@ impl Rows {
                 "the table is past the limit of 200 million cells; use fewer rows or columns"
             ),
         };
-        let columns =
-            plan.iter().map(|&(at, is_text)| Cells::new(is_text, layout.columns[at].notation));
-        let empty = Part { columns: columns.collect(), ..Part::default() };
+        let with_capacity = |rows: usize| {
+            let column = |&(at, is_text): &(usize, bool)| {
+                Cells::new(is_text, layout.columns[at].notation, rows)
+            };
+            Part { columns: plan.iter().map(column).collect(), rows: 0, comments: 0 }
+        };
         let add = |part: &mut Part, record: &Record| {
             if layout.is_comment(record) {
                 part.comments += 1;
             } else if layout.is_row(record, options.keep_empty_rows)? {
                 part.rows += 1;
                 for (cells, &position) in part.columns.iter_mut().zip(&positions) {
-                    let (cell, form) = record.padded(position);
-                    cells.push(cell, form, record.line);
+                    cells.take(record, position);
                 }
             }
             check(part.rows)
         };
-        let mut all = empty.clone();
+        let mut all = with_capacity(0);
         match &mut self.format {
             Format::Parquet(parquet) => {
-                all.rows = parquet.rows;
-                check(all.rows).and_then(|()| parquet.fill(&positions, &mut all.columns))?;
+                check(parquet.rows)?;
+                all = Part { rows: parquet.rows, ..with_capacity(parquet.rows) };
+                parquet.fill(&positions, &mut all.columns)?;
             }
             Format::Delimited(source, delimiter) => {
                 let merge = |part: Part| {
@@ -172,7 +174,7 @@ impl Rows {
                 tokeniser(*delimiter, options).fold(
                     lines(source, options)?,
                     plan.len(),
-                    &empty,
+                    with_capacity,
                     add,
                     merge,
                 )?;
@@ -187,7 +189,7 @@ impl Rows {
     }
 
     /// Gives each row with its index, after [`Self::columns`] has counted them.
-    pub(in crate::table) fn scan(
+    pub(crate) fn scan(
         &mut self,
         mut visit: impl FnMut(usize, &Record) -> Result<()>,
     ) -> Result<()> {

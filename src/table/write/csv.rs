@@ -70,7 +70,13 @@ fn write_header(out: &mut impl Write, layout: &Layout, added: &[&str]) -> io::Re
 }
 
 fn put_cells(line: &mut Vec<u8>, record: &Record, width: usize) {
-    (0..width).for_each(|position| put_cell(line, record.get(position)));
+    for position in 0..width {
+        let cell = record.get(position);
+        match record.number(position) {
+            Some(_) => [cell.as_bytes(), b","].iter().for_each(|part| line.extend_from_slice(part)),
+            None => put_cell(line, cell),
+        }
+    }
 }
 
 /// Adds a cell and a comma.
@@ -95,10 +101,5 @@ fn end_line(out: &mut impl Write, line: &mut Vec<u8>) -> io::Result<()> {
 /// Puts an apostrophe before text that a spreadsheet would run as a formula. Numbers stay.
 pub fn spreadsheet_safe(cell: &str) -> Cow<'_, str> {
     let is_formula = cell.starts_with(['=', '+', '-', '@', '\t', '\r']) && cell.len() > 1;
-    let is_plain = || cell.bytes().skip(1).all(|byte| byte.is_ascii_digit() || byte == b'.');
-    if is_formula && !(cell.starts_with('-') && is_plain() || looks_numeric(cell)) {
-        format!("'{cell}").into()
-    } else {
-        cell.into()
-    }
+    if is_formula && !looks_numeric(cell) { format!("'{cell}").into() } else { cell.into() }
 }

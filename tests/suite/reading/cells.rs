@@ -54,6 +54,7 @@ fn dates_in_any_spelling_are_neither_features_nor_the_label() {
         "2024030NT080000",
         "0 days 00:00:0N",
         "171000000N",
+        "4535N.25",
     ] {
         let text = with_column("time", |n| spelling.replace('N', &(1 + n % 3).to_string()));
         let (table, line) = reads(&text, "--ignore class");
@@ -77,6 +78,8 @@ fn comments_and_units_in_other_places() {
     };
     for text in [
         after(0, "[mm],[mm],[g],"),
+        after(0, "-,-,-,"),
+        after(0, "-----,------,----,-----"),
         after(0, "across,along,dry,-"),
         after(0, "# as, wide, as, rows"),
         after(5, "#4.1,20.5,1.0,oak"),

@@ -4,18 +4,18 @@ use std::io::Read;
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::cell::{Form, Notation, Parsed, is_null, is_void};
-use super::cells::Fault;
-use super::delimited::{self, Tokeniser};
-use super::known::{self, Role};
-use super::label::is_unlabelled;
-use super::layout::{Kind, Layout, usual_decimal};
-use super::lines::{Block, Lines, Taken};
-use super::options::{Decimal, Delimiter, ReadOptions};
-use super::reading::Reading;
-use super::record::Record;
-use crate::table::scaler::Scale;
-use crate::table::{Scaler, Values};
+use super::read::cell::{Form, Notation, Parsed, is_null, is_void};
+use super::read::cells::Fault;
+use super::read::delimited::{self, Tokeniser};
+use super::read::layout::{Kind, Layout, usual_decimal};
+use super::read::lines::{Block, Lines, Taken};
+use super::read::options::{Decimal, Delimiter, ReadOptions};
+use super::read::reading::Reading;
+use super::read::record::Record;
+use super::roles::known::{self, Role};
+use super::roles::label::is_unlabelled;
+use super::scaler::Scale;
+use super::{Scaler, Values};
 use crate::{Error, Result, message, refuse};
 
 /// One cell of a [`Row`].
@@ -46,8 +46,8 @@ pub struct RowStream {
     /// What became of a line that has been read and not yet given out.
     waiting: Option<Result<()>>,
     /// The line that was given out last.
-    pub(in crate::table) record: Record,
-    pub(in crate::table) layout: Layout,
+    pub(super) record: Record,
+    pub(super) layout: Layout,
     delimiter: Delimiter,
     /// The mark that the rows so far have shown.
     decimal: Option<Decimal>,
@@ -194,19 +194,19 @@ impl RowStream {
                     Value::Text(if text.is_ascii() { text.into() } else { text.nfc().collect() });
                 continue;
             }
-            let mut parsed = Notation::of([].into_iter(), self.decimal, forced).parse(cell, form);
-            if !matches!(parsed, Parsed::Number(_))
-                || (self.decimal != Some(Decimal::Point)
-                    && !has_looked
-                    && cell.contains(['.', ',']))
-            {
-                if !std::mem::replace(&mut has_looked, true) {
-                    self.decimal =
-                        usual_decimal(std::slice::from_ref(record), Some(self.delimiter))
-                            .or(self.decimal);
+            let parsed = match record.number(*at) {
+                Some(number) if self.decimal == Some(Decimal::Point) || !cell.contains('.') => {
+                    Parsed::Number(number)
                 }
-                parsed = Notation::of([cell].into_iter(), self.decimal, forced).parse(cell, form);
-            }
+                _ => {
+                    if !std::mem::replace(&mut has_looked, true) {
+                        self.decimal =
+                            usual_decimal(std::slice::from_ref(record), Some(self.delimiter))
+                                .or(self.decimal);
+                    }
+                    Notation::of([cell].into_iter(), self.decimal, forced).parse(cell, form)
+                }
+            };
             *value = Value::Number(match parsed {
                 Parsed::Number(number) => number,
                 Parsed::Gap => f64::NAN,

@@ -2,8 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::options::{LabelNeed, ReadOptions};
-use super::reading::{Reading, list, quote};
+use crate::table::read::options::{LabelNeed, ReadOptions};
+use crate::table::read::reading::{Reading, list, quote};
 use crate::table::spelling::value;
 use crate::table::{Column, Label, Values};
 use crate::{Result, refuse};

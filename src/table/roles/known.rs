@@ -3,11 +3,11 @@
 use std::cell::LazyCell;
 use std::cmp::Ordering;
 
-use super::cell::Parsed;
-use super::layout::{Kind, Layout, positional_name};
-use super::options::ReadOptions;
-use super::reading::{Reading, counted, list, quote};
 use crate::table::Scaler;
+use crate::table::read::cell::Parsed;
+use crate::table::read::layout::{Kind, Layout, positional_name};
+use crate::table::read::options::ReadOptions;
+use crate::table::read::reading::{Reading, counted, list, quote};
 use crate::table::scaler::Scale;
 use crate::{Parameter, Result, refuse};
 

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 use rustc_hash::FxHashSet;
 
-use super::cell::are_dates;
+use crate::table::read::cell::are_dates;
 use crate::table::{Column, Values};
 use crate::{Result, refuse};
 
@@ -39,10 +39,12 @@ pub fn reason_to_leave_out(Column { name, values }: &Column) -> Option<&'static 
         }
         Values::Numbers(numbers) => {
             let mut known = numbers.iter().copied().filter(|number| !number.is_nan());
-            if rows < FEWEST_ROWS || !known.clone().all(|number| number.fract() == 0.0) {
+            if rows < FEWEST_ROWS || known.clone().next().is_none() {
                 return None;
             } else if are_numbered_dates(name, known.clone()) {
                 return Some(DATES);
+            } else if !known.clone().all(|number| number.fract() == 0.0) {
+                return None;
             }
             // Most columns of counts show at once that they repeat.
             let first: FxHashSet<i64> = known.by_ref().take(1000).map(|n| n as i64).collect();
@@ -67,21 +69,22 @@ fn are_counted(numbers: &[i64]) -> bool {
     is_packed || steps.filter(|&step| step == least).count() >= (count / 2).max(FEWEST_ROWS - 1)
 }
 
-/// Such as 20240301, or seconds since 1970 under a name that speaks of time.
-fn are_numbered_dates(name: &str, numbers: impl Iterator<Item = f64> + Clone) -> bool {
+/// Such as 20240301; or under a name that speaks of time, a Unix time or a spreadsheet's day.
+fn are_numbered_dates(name: &str, mut numbers: impl Iterator<Item = f64> + Clone) -> bool {
+    static TIME_NAME: LazyLock<Regex> = LazyLock::new(|| {
+        let all = r"(?i:^time$|(^|[ _.-])(date(time)?|ts|epoch|unix|at)($|[ _.-])|time.?stamp)|[a-z]Date|Date[A-Z]";
+        Regex::new(all).expect("the pattern is valid")
+    });
     let is_day = |n: i64| {
         (1900..2100).contains(&(n / 10_000))
             && (1..=12).contains(&(n / 100 % 100))
             && (1..=31).contains(&(n % 100))
     };
-    let is_instant =
-        |n: f64| [1.0, 1e3, 1e6, 1e9].iter().any(|unit| (5e8..4e9).contains(&(n / unit)));
-    let name = name.to_lowercase();
-    let is_named = name == "ts"
-        || ["time", "date", "epoch", "unix", "_at", "_ts"].iter().any(|word| name.contains(word));
-    numbers.clone().next().is_some()
-        && (numbers.clone().all(|n| is_day(n as i64) || is_day(n as i64 / 1_000_000))
-            || (is_named && numbers.clone().all(is_instant)))
+    let is_unix = |n: f64| [1.0, 1e3, 1e6, 1e9].iter().any(|unit| (5e8..4e9).contains(&(n / unit)));
+    numbers.clone().all(|n| n.fract() == 0.0 && (is_day(n as i64) || is_day(n as i64 / 1_000_000)))
+        || (numbers.clone().all(is_unix)
+            && (TIME_NAME.is_match(name) || name.to_lowercase().ends_with("time")))
+        || (numbers.all(|n| (33_000.0..55_000.0).contains(&n)) && TIME_NAME.is_match(name))
 }
 
 /// A row of totals would stretch every range, and squeeze the real rows into a corner.

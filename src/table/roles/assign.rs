@@ -1,14 +1,14 @@
 //! The one place that gives columns their roles: label, folds, groups, feature, or left out.
 
-use super::cells::{Cells, Fault};
 use super::features::{DATES, IDENTIFIER, check_for_totals, reason_to_leave_out};
-use super::header::is_label_name;
 use super::known::{self, Role};
 use super::label;
-use super::layout::Kind;
-use super::options::{Decimal, LabelNeed};
-use super::reading::{Reading, counted, list, quote};
-use super::rows::{Format, Rows};
+use crate::table::read::cells::{Cells, Fault};
+use crate::table::read::header::is_label_name;
+use crate::table::read::layout::Kind;
+use crate::table::read::options::{Decimal, LabelNeed};
+use crate::table::read::reading::{Reading, counted, list, quote};
+use crate::table::read::rows::{Format, Rows};
 use crate::table::scaler::{Scale, check_encoded_size};
 use crate::table::{Column, Label, Scaler, Table, Values};
 use crate::{Message, Result, message, refuse};
