@@ -1,14 +1,16 @@
 """Arrays and frames in the forms that the extension reads. Numbers are not copied."""
 
+import warnings
 from numbers import Integral
 from typing import Any, NamedTuple, TypeAlias
 
+import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_array, check_random_state, column_or_1d
 
-from ._native import positional_names
+from ._native import positional_names, reason_to_leave_out
 
 Seed: TypeAlias = int | np.random.RandomState | None
 #: Each training column's name, and whether it is text; None for a constant one.
@@ -22,6 +24,9 @@ Classes: TypeAlias = tuple[str, list[str], NDArray[np.intp]]
 
 _READ_IN_PLACE = (np.float64, np.float32, np.int64, np.int32, np.uint8)
 _NUMERIC_OBJECTS = ("floating", "integer", "mixed-integer-float", "decimal")
+_TIME_OBJECTS = ("date", "datetime", "datetime64", "time", "timedelta", "period")
+# With fewer rows, the values of a feature may well all differ.
+_ROWS_FOR_IDENTIFIERS = 10
 # A shorter frame is copied sooner than pandas hands out its columns one by one.
 _LONG_FRAME = 10_000
 
@@ -34,8 +39,7 @@ class Target(NamedTuple):
 
 def to_blocks(X: ArrayLike, known: Columns | None, owner: str, least_rows: int = 1) -> list[Block]:
     """Matches X to the `known` columns: by name if both have names, else by position."""
-    # A frame has gaps where the mask was; a plain array would show what it hid.
-    rows: Any = pd.DataFrame(X) if isinstance(X, np.ma.MaskedArray) and X.ndim == 2 else X
+    rows = _as_pandas(X)
     if not isinstance(rows, pd.DataFrame):
         rows = check_array(
             X,
@@ -49,14 +53,29 @@ def to_blocks(X: ArrayLike, known: Columns | None, owner: str, least_rows: int =
         raise ValueError(f"X has {len(rows)} sample(s), and {owner} needs at least {least_rows}")
     rows, names = _match(rows, known, owner)
     kinds = dict(known or [])
+    # Whole numbers may be identifiers or dates, where they have a name to be reported by.
+    is_screened = known is None and names != positional_names(len(names))
     if not any(kinds.values()):
         if isinstance(rows, np.ndarray):
             if rows.dtype.kind in "biuf":
                 return [_numbers(names, rows)]
-        elif len(rows) < _LONG_FRAME and all(map(_is_plain_number, set(rows.dtypes))):
+        elif len(rows) < _LONG_FRAME and all(
+            _is_plain_number(dtype) and (dtype.kind == "f" or not is_screened)
+            for dtype in set(rows.dtypes)
+        ):
             return [_numbers(names, rows.to_numpy())]
-    columns = (column for _, column in pd.DataFrame(rows, copy=False).items())
-    return [_block(n, column, kinds.get(n)) for n, column in zip(names, columns, strict=True)]
+    blocks = []
+    for name, (_, column) in zip(names, pd.DataFrame(rows, copy=False).items(), strict=True):
+        is_used = known is None or kinds[name] is not None
+        block = _block(name, column, kinds.get(name)) if is_used else None
+        if known is None and (reason := _reason_to_leave_out(block, column, is_screened)):
+            warnings.warn(f"left out {name!r} ({reason})", stacklevel=4)
+            block = None
+        elif is_used and block is None:
+            raise ValueError(f"column {name!r} holds dates or times, but did not in training")
+        # As a constant, a column that is left out keeps its place among the model's columns.
+        blocks.append(block or ([name], np.broadcast_to(np.nan, (len(column), 1))))
+    return blocks
 
 
 def to_target(y: ArrayLike | None, parameter: str = "y") -> Target:
@@ -91,6 +110,47 @@ def has_names(columns: Columns) -> bool:
     return [name for name, _ in columns] != positional_names(len(columns))
 
 
+def _as_pandas(X: Any) -> Any:
+    """Any library's frame as one of pandas. Anything else is returned as it is."""
+    if isinstance(X, np.ma.MaskedArray) and X.ndim == 2:
+        # A frame has gaps where the mask was; a plain array would show what it hid.
+        return pd.DataFrame(X)
+    if isinstance(X, np.ndarray | list | pd.DataFrame):
+        return X
+    frame = nw.from_native(X, pass_through=True)
+    if isinstance(frame, nw.LazyFrame):
+        frame = frame.collect()
+    elif not isinstance(frame, nw.DataFrame):
+        if not (hasattr(X, "__arrow_c_stream__") and hasattr(X, "column_names")):
+            return X
+        frame = nw.from_arrow(X, backend="pyarrow")
+    return pd.DataFrame({c.name: _cells(c) for c in frame.iter_columns()}, copy=False)
+
+
+def _cells(column: nw.Series[Any]) -> Any:
+    if column.dtype.is_temporal():
+        return np.zeros(len(column), "datetime64[s]")
+    if column.dtype == nw.Decimal:
+        return column.cast(nw.Float64).to_numpy()
+    if column.dtype in (nw.Categorical, nw.Enum):
+        return pd.Categorical(column.cast(nw.String).to_numpy())
+    return column.to_numpy()
+
+
+def _reason_to_leave_out(block: Block | None, column: Any, is_named: bool) -> str | None:
+    """As for a file's column, but floats and categoricals are features whatever they look like."""
+    if block is None:
+        return "dates or times"
+    if column.dtype.kind == "f" or (len(block) == 2 and not is_named):
+        return None
+    reason = reason_to_leave_out(block)
+    is_declared = isinstance(column.dtype, pd.CategoricalDtype)
+    if reason == "identifier":
+        is_evident = is_named and len(column) >= _ROWS_FOR_IDENTIFIERS and not is_declared
+        return "identifier; as floats or a categorical, it is used" if is_evident else None
+    return reason
+
+
 def _match(rows: Any, known: Columns | None, owner: str) -> tuple[Any, list[str]]:
     width = rows.shape[1]
     labels = rows.columns.tolist() if isinstance(rows, pd.DataFrame) else []
@@ -120,9 +180,12 @@ def _numbers(names: list[str], array: NDArray[Any]) -> Numbers:
     return names, np.require(array, dtype, ["ALIGNED", "ENSUREARRAY"])
 
 
-def _block(name: str, column: Any, is_text: bool | None) -> Block:
+def _block(name: str, column: Any, is_text: bool | None) -> Block | None:
+    """None for dates and times."""
     dtype = column.dtype
-    if dtype.kind in "cmMV":
+    if dtype.kind in "mM" or (not is_text and pd.api.types.infer_dtype(column) in _TIME_OBJECTS):
+        return None
+    if dtype.kind in "cV":
         raise ValueError(f"column {name!r} has type {dtype}; turn it into real numbers or text")
     if not is_text:
         if _is_plain_number(dtype):

@@ -6,7 +6,15 @@ from numpy.typing import NDArray
 
 from ._data import Block, Classes, Columns
 
-__all__ = ["VERSION", "Model", "Winner", "positional_names", "resolve", "search"]
+__all__ = [
+    "VERSION",
+    "Model",
+    "Winner",
+    "positional_names",
+    "reason_to_leave_out",
+    "resolve",
+    "search",
+]
 
 _Path: TypeAlias = str | PathLike[str]
 
@@ -79,6 +87,7 @@ class Model:
     @property
     def weights(self) -> NDArray[np.float64]: ...
 
+def reason_to_leave_out(block: Block) -> str | None: ...
 def positional_names(count: int) -> list[str]: ...
 def resolve(ccf: _Path | Winner) -> str | Winner: ...
 def search(

@@ -1,9 +1,12 @@
 //! NumPy's arrays as the library's tables. Numbers are read where they lie, in any layout.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use ccf_search::Result;
-use ccf_search::table::{Column, Label, Table, check_size, positional_name, read_cells};
+use ccf_search::table::{
+    self, Column, Feature, Label, Scaler, Table, check_size, positional_name, read_cells,
+};
 use numpy::ndarray::{ArrayView2, Zip, s};
 use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
@@ -18,6 +21,26 @@ const TILE: (usize, usize) = (8, 256);
 #[pyfunction]
 pub fn positional_names(count: usize) -> Vec<String> {
     (0..count).map(positional_name).collect()
+}
+
+/// Why a block's first column is no feature, if it is none.
+#[pyfunction]
+pub fn reason_to_leave_out(block: Block<'_>) -> PyResult<Option<&'static str>> {
+    let (rows, gather) = block.open()?;
+    Ok(gather(0..rows).first().and_then(table::reason_to_leave_out))
+}
+
+/// Each training column's name, and whether it is text; `None` for a constant one.
+pub type Columns = Vec<(String, Option<bool>)>;
+
+pub fn columns(scaler: &Scaler) -> Columns {
+    let kinds: HashMap<&str, bool> = (scaler.features().into_iter())
+        .map(|feature| match feature {
+            Feature::Number { column, .. } => (column, false),
+            Feature::Text { column, .. } => (column, true),
+        })
+        .collect();
+    scaler.column_names().map(|name| (name.into(), kinds.get(name).copied())).collect()
 }
 
 /// Neighbouring columns of a table.

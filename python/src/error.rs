@@ -3,8 +3,9 @@
 use std::io;
 
 use ccf_search::{Error, Parameter};
-use pyo3::PyErr;
+use clap::ValueEnum;
 use pyo3::exceptions::{PyKeyboardInterrupt, PyValueError};
+use pyo3::prelude::*;
 
 /// Remedies that are not just a parameter in place of a flag.
 const PHRASES: [(&str, &str); 8] = [
@@ -24,6 +25,19 @@ pub fn raise(error: Error) -> PyErr {
         Error::Io { ref source, .. } => io::Error::new(source.kind(), error.to_string()).into(),
         Error::Interrupted => PyKeyboardInterrupt::new_err(()),
     }
+}
+
+/// The choice that `value` names, or an error that lists them all.
+pub fn choose<T: ValueEnum>(name: &str, value: &Bound<'_, PyAny>) -> PyResult<T> {
+    T::from_str(&value.to_string(), false).map_err(|_| {
+        let known = T::value_variants().iter().filter_map(T::to_possible_value);
+        let known: Vec<_> = known.map(|choice| format!("{:?}", choice.get_name())).collect();
+        wrong(name, &format!("one of {}", known.join(", ")), value)
+    })
+}
+
+pub fn wrong(name: &str, kind: &str, value: &Bound<'_, PyAny>) -> PyErr {
+    PyValueError::new_err(format!("{name} must be {kind}, not {value:?}"))
 }
 
 /// A parameter as an estimator's argument.

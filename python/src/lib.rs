@@ -13,7 +13,8 @@ mod work;
 mod _native {
     #[pymodule_export]
     use crate::{
-        data::positional_names, model::Model, model::resolve, search::search, winner::Winner,
+        data::positional_names, data::reason_to_leave_out, model::Model, model::resolve,
+        search::search, winner::Winner,
     };
 
     #[pymodule_export]

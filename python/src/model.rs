@@ -1,18 +1,16 @@
 //! A trained network.
 
-use std::collections::HashMap;
 use std::path::PathBuf;
 
 use ccf_search::evaluate::MAX_CATEGORIES;
 use ccf_search::function::{Ccf, Winner};
 use ccf_search::model::{self, Detail, FitOptions, Input, Predicted, Presentation, Stream};
-use ccf_search::table::{Feature, Scaler};
 use ccf_search::{Error, Halt};
 use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyType};
 
-use crate::data::{Block, Classes, Data, Numbers};
+use crate::data::{Block, Classes, Columns, Data, Numbers, columns};
 use crate::error::raise;
 use crate::params::{self, Params};
 use crate::row::RowReader;
@@ -25,8 +23,6 @@ const SMALL_BATCH: usize = 256;
 
 type Labels<'py> = Bound<'py, PyArray1<i64>>;
 type Floats<'py> = Bound<'py, PyArray1<f64>>;
-/// Each training column's name, and whether it is text; `None` for a constant one.
-pub type Columns = Vec<(String, Option<bool>)>;
 
 #[pyclass(module = "ccf_search._native")]
 pub struct Model {
@@ -254,16 +250,6 @@ pub fn resolve<'py>(py: Python<'py>, ccf: &Bound<'py, PyAny>) -> PyResult<Bound<
         Ccf::Text(_) => Ok(ccf.clone()),
         Ccf::Winner(winner) => Ok(Bound::new(py, crate::winner::Winner(*winner))?.into_any()),
     }
-}
-
-pub fn columns(scaler: &Scaler) -> Columns {
-    let kinds: HashMap<&str, bool> = (scaler.features().into_iter())
-        .map(|feature| match feature {
-            Feature::Number { column, .. } => (column, false),
-            Feature::Text { column, .. } => (column, true),
-        })
-        .collect();
-    scaler.column_names().map(|name| (name.into(), kinds.get(name).copied())).collect()
 }
 
 fn fit_options(params: &Params<'_>) -> PyResult<FitOptions> {

@@ -10,7 +10,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::error::raise;
+use crate::error::{choose, raise, wrong};
 use crate::winner::Winner;
 
 const MAX_THREADS: usize = 1024;
@@ -78,14 +78,6 @@ impl<'py> Params<'py> {
     }
 }
 
-pub fn choose<T: ValueEnum>(name: &str, value: &Bound<'_, PyAny>) -> PyResult<T> {
-    T::from_str(&value.to_string(), false).map_err(|_| {
-        let known = T::value_variants().iter().filter_map(T::to_possible_value);
-        let known: Vec<_> = known.map(|choice| format!("{:?}", choice.get_name())).collect();
-        wrong(name, &format!("one of {}", known.join(", ")), value)
-    })
-}
-
 pub fn ccf(name: &str, value: &Bound<'_, PyAny>) -> PyResult<Ccf> {
     let winner = if let Ok(text) = value.extract::<String>() {
         return resolve_ccf(&text, None).map_err(raise);
@@ -97,8 +89,4 @@ pub fn ccf(name: &str, value: &Bound<'_, PyAny>) -> PyResult<Ccf> {
         return Err(wrong(name, "text, a path or a Winner", value));
     };
     Ok(Ccf::Winner(Box::new(winner)))
-}
-
-fn wrong(name: &str, kind: &str, value: &Bound<'_, PyAny>) -> PyErr {
-    PyValueError::new_err(format!("{name} must be {kind}, not {value:?}"))
 }

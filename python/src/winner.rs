@@ -8,9 +8,8 @@ use ccf_search::{files, function};
 use pyo3::prelude::*;
 use pyo3::types::PyType;
 
-use crate::error::raise;
-use crate::model::{Columns, columns};
-use crate::params::choose;
+use crate::data::{Columns, columns};
+use crate::error::{choose, raise};
 
 /// A choice function with its parameters: the contents of `winner.json`.
 #[pyclass(frozen, eq, module = "ccf_search._native")]
