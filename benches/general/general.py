@@ -22,7 +22,7 @@ Tables: TypeAlias = Iterator[tuple[str, pd.DataFrame]]
 
 # The tables that are scored come from other seeds than those that were searched on.
 SEARCH_SEED, SCORE_SEED = 100, 200
-SEARCH = ["--folds", "0", "--orders", "16", "--max-nodes", "60"]
+SEARCH = ["--folds", "0", "--max-nodes", "60"]
 
 
 def frame(table: generated.Labelled) -> pd.DataFrame:

@@ -23,7 +23,7 @@ const BANDWIDTH: f64 = 4.8;
 const LEAST_DEVIATION: f64 = 0.05;
 /// A prototype's squared radius is at least this share of the usual one between neighbours, or a
 /// prototype of identical rows would have no links.
-const LEAST_RADIUS: f64 = 0.15;
+const LEAST_RADIUS: f64 = 0.3;
 
 pub(crate) struct Graph {
     /// With the α or ρ that placed the prototypes.

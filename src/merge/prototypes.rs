@@ -11,9 +11,10 @@ use crate::random::Seed;
 use crate::table::Matrix;
 use crate::{Error, Halt, Result, refuse};
 
-/// The prototypes to aim for: this many times the root of the rows, up to a limit.
+/// The prototypes to aim for: this many times the root of the rows, within limits.
 const PER_ROOT: f64 = 4.5;
-const USUAL_LIMIT: usize = 256;
+const FEWEST: usize = 70;
+const MOST: usize = 256;
 /// Where a number of categories is wanted, there are at least this many prototypes for each.
 const PER_CATEGORY: usize = 3;
 /// With a threshold that the user has set. The spectrum takes time cubic in the prototypes.
@@ -66,7 +67,7 @@ impl Placement<'_> {
 
     fn aim(&self) -> usize {
         let rows = self.rows.points.rows();
-        let usual = ((PER_ROOT * (rows as f64).sqrt()) as usize).min(USUAL_LIMIT).min(rows / 2);
+        let usual = ((PER_ROOT * (rows as f64).sqrt()) as usize).clamp(FEWEST, MOST).min(rows / 2);
         usual.max(PER_CATEGORY * self.wanted.unwrap_or(1)).min(rows)
     }
 
