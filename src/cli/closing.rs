@@ -69,6 +69,12 @@ fn show_winner(summary: &Summary) -> Result<()> {
     }
     let Params { rho, alpha, beta, rules, .. } = winner.function.params;
     print::line(format_args!("  ρ = {rho}, α = {alpha}, β = {beta}, {rules} rules"))?;
+    if let Some(stored) = winner.function.prototypes() {
+        let (prototypes, classes) = (stored.points.len(), stored.classes.len());
+        print::line(format_args!(
+            "  It starts from {prototypes} prototypes of {classes} classes; T groups the rows that are near none."
+        ))?;
+    }
     print::line("")
 }
 

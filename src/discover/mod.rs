@@ -20,7 +20,7 @@ pub(crate) use self::design::is_within;
 use self::metric::{Bases, Metric};
 use self::settings::Effort;
 use crate::art::{Coordinates, Params, Task};
-use crate::evaluate::Sample;
+use crate::evaluate::{RowBudget, Sample};
 use crate::expr::{Expr, Grammar, Node, Type};
 use crate::function::{Ccf, Fixed};
 use crate::random::Seed;
@@ -64,8 +64,8 @@ pub(crate) struct Problem<'a> {
     pub batch_rows: Option<usize>,
     /// The rows that the winner's networks will be trained on at most.
     pub max_rows: Option<usize>,
-    /// Whether the table is large or wide enough to have a budget of rows.
-    pub is_costly: bool,
+    /// `None` on a small table, or where every row is asked for.
+    pub row_budget: Option<RowBudget>,
     /// The run's presentation orders.
     pub orders: usize,
     pub budget: usize,
@@ -108,7 +108,7 @@ pub(crate) fn has_points(expr: &Expr) -> bool {
 
 impl Problem<'_> {
     fn effort(&self) -> Effort {
-        match (self.is_costly, self.params.task) {
+        match (self.row_budget.is_some(), self.params.task) {
             (false, Task::Cluster) => Effort::FULL,
             (false, Task::Classify) => Effort::FULL_CLASSIFIER,
             (true, Task::Cluster) => Effort::SAMPLED,
@@ -118,6 +118,11 @@ impl Problem<'_> {
 
     /// The presentation orders in one instance.
     fn instance_orders(&self) -> usize {
-        self.orders.div_ceil(2).min(settings::instance::MOST_ORDERS)
+        self.afford(self.orders.div_ceil(2).min(settings::instance::MOST_ORDERS))
+    }
+
+    /// So many, or fewer on a table where even a sample is costly.
+    fn afford(&self, count: usize) -> usize {
+        (count as f64 * self.row_budget.map_or(1.0, |budget| budget.effort)).ceil() as usize
     }
 }

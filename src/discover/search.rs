@@ -68,7 +68,8 @@ impl Discover {
 
         let most_rows = problem.effort().selection_rows;
         let rows = problem.batch_rows.unwrap_or(usize::MAX).min(sample.count()).min(most_rows);
-        let rounds = (budget.min(chosen::MOST_BUDGET) / (2 * rows.max(chosen::LEAST_ROWS))).max(2);
+        let rounds = budget.min(chosen::MOST_BUDGET) / (2 * rows.max(chosen::LEAST_ROWS));
+        let rounds = problem.afford(rounds).max(2);
         let instances =
             Instances::new(problem, rounds * chosen::ROUND, most_rows, seed.named("finals"));
         let first = &mut shortlist[0];

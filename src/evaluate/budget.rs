@@ -18,7 +18,7 @@ const POOL_ROWS: usize = 5000;
 const POOL_CELLS: usize = 1_000_000;
 /// A classifier's categories grow with its rows, so its training is quadratic. It gets so many
 /// rows at so many features, and fewer on a wider table.
-const CLASSIFIER_ROWS: usize = 10_000;
+const CLASSIFIER_ROWS: usize = 6000;
 const CLASSIFIER_FEATURES: usize = 20;
 /// The most rows and cells of a held-out fold that are predicted.
 const SCORED_ROWS: usize = 3000;
@@ -61,7 +61,7 @@ impl RowBudget {
             Task::Classify => {
                 let squared = CLASSIFIER_ROWS.pow(2) * CLASSIFIER_FEATURES / features;
                 let pool = within(POOL_CELLS, squared.isqrt().min(CLASSIFIER_ROWS));
-                (pool, pool, used / 2)
+                (pool, pool, used)
             }
         };
         let work = used * categories.min(used) * (features + OVERHEAD);

@@ -30,7 +30,10 @@ impl CategoryCap {
     pub fn of(self, rows: usize, classes: usize) -> usize {
         match self {
             Self::Rows => rows,
-            Self::Tuning(times) => rows.min(times * (50 * classes).max(500)),
+            Self::Tuning(times) => {
+                let usual = (50 * classes).max(500).min((rows / 3).max(10 * classes));
+                rows.min(times * usual)
+            }
             Self::Sampled => rows.min((rows / 5).max(3 * classes)),
             Self::Discover => rows.min(32 + 4 * classes + rows / 50),
             Self::Vigilance => (2 * rows.isqrt()).max(10 * classes),

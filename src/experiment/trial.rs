@@ -290,7 +290,7 @@ impl TableUnit<'_> {
             fixed: settings.fixed,
             batch_rows: search.batch_rows.or(published_batch),
             max_rows: self.within_pool(suited.map(|rows| search.batch_rows.unwrap_or(rows))),
-            is_costly: self.budget.is_some(),
+            row_budget: self.budget,
             orders: settings.orders,
             budget: settings.budget,
             seed: self.seed.named("search"),

@@ -1,11 +1,12 @@
 //! The SVM, MDO and ARTMAP on the same held-out rows of one table.
 
 use rand::seq::SliceRandom;
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::Margins;
 use crate::art::Task;
-use crate::evaluate::stratified;
+use crate::evaluate::{row_groups, stratified_groups};
 use crate::model::{FitOptions, Model};
 use crate::random::Seed;
 use crate::stats::{TestBound, bound_test, check_fraction};
@@ -66,18 +67,37 @@ impl Comparison {
         let labelled = table.labelled_rows();
         let codes = &table.label.as_ref().expect("it has two sides").codes;
         let sides: Vec<u32> = codes.iter().flatten().copied().collect();
-        let mut parts = stratified(&sides, PARTS, seed.named("held out")).into_iter();
+        let groups = row_groups(&table).unwrap_or_default();
+        let groups_of =
+            |rows: &[usize]| Vec::from_iter(rows.iter().filter_map(|&r| groups.get(r).copied()));
+        let mut parts =
+            stratified_groups(&sides, &groups_of(&labelled), PARTS, seed.named("held out"))
+                .into_iter();
         let (held_out_rows, training_rows): (Vec<usize>, Vec<usize>) =
             labelled.iter().partition(|_| parts.next() == Some(0));
+        // The bounds need independent rows, so one stands for each group.
+        let (mut tested, mut seen) = (held_out_rows.clone(), FxHashSet::default());
+        tested.shuffle(&mut seed.named("tested").rng());
+        tested.retain(|&row| groups.get(row).is_none_or(|&group| seen.insert(group)));
+        if training_rows.is_empty() {
+            refuse!("all labelled rows are copies or of one " [group] ", so none can be held out");
+        }
         let truth =
             |rows: &[usize]| rows.iter().map(|&row| codes[row] == Some(1)).collect::<Vec<_>>();
-        let (training_truth, held_out_truth) = (truth(&training_rows), truth(&held_out_rows));
-        let (training, held_out) = (table.select(&training_rows), table.select(&held_out_rows));
+        let (training_truth, held_out_truth) = (truth(&training_rows), truth(&tested));
+        let (training, held_out) = (table.select(&training_rows), table.select(&tested));
         drop(table);
 
         let scaler = Scaler::fit(&training)?;
         let (rows, new_rows) = (centred(&scaler, &training)?, centred(&scaler, &held_out)?);
-        let margins = Margins::of(&rows, &training_truth, delta, seed, halt)?;
+        let margins = Margins::of_groups(
+            &rows,
+            &training_truth,
+            &groups_of(&training_rows),
+            delta,
+            seed,
+            halt,
+        )?;
         let (artmap, artmap_rows) = train_artmap(&training, seed, halt)?;
         let by_artmap = |table| -> Result<Vec<bool>> {
             let labels = artmap.predict(table, halt)?.labels;
@@ -86,7 +106,7 @@ impl Comparison {
 
         let positives = held_out_truth.iter().filter(|&&is| is).count();
         let count = held_out_truth.len();
-        let judge = |name, trained_on_rows, [old, new]: [Vec<bool>; 2]| -> Result<Contender> {
+        let contender = |name, trained_on_rows, [old, new]: [Vec<bool>; 2]| -> Result<Contender> {
             let errors = disagreements(&new, &held_out_truth);
             let commonest = positives.max(count - positives) as u64;
             Ok(Contender {
@@ -99,9 +119,13 @@ impl Comparison {
         };
         let Margins { svm, mdo, .. } = &margins;
         let classifiers = vec![
-            judge("SVM", svm.trained_on_rows, [&rows, &new_rows].map(|r| svm.plane.classify(r)))?,
-            judge("MDO", margins.rows, [&rows, &new_rows].map(|r| mdo.plane.classify(r)))?,
-            judge("ARTMAP", artmap_rows, [by_artmap(&training)?, by_artmap(&held_out)?])?,
+            contender(
+                "SVM",
+                svm.trained_on_rows,
+                [&rows, &new_rows].map(|r| svm.plane.classify(r)),
+            )?,
+            contender("MDO", margins.rows, [&rows, &new_rows].map(|r| mdo.plane.classify(r)))?,
+            contender("ARTMAP", artmap_rows, [by_artmap(&training)?, by_artmap(&held_out)?])?,
         ];
         Ok(Self {
             dataset: training.name,
@@ -153,6 +177,10 @@ impl Comparison {
             "Each limit holds for new rows from the same source, except with probability {}.",
             self.classifiers[0].bound.delta
         )];
+        let (tested, held_out) = (self.classifiers[0].bound.rows, self.held_out_rows.len());
+        if tested < held_out as u64 {
+            remarks.push(format!("Copies and rows of one group count once, so {tested} of the {held_out} held-out rows were tested."));
+        }
         if self.classifiers.iter().any(|contender| contender.bound.uninformative) {
             remarks.push("An uninformative limit is no better than guessing one side.".into());
         }
@@ -170,7 +198,7 @@ const SIDES: [&str; 2] = ["negative", "positive"];
 /// The table with [`SIDES`] for its classes, and the names of the positive and the other class.
 fn two_sided(mut table: Table, positive: Option<&str>) -> Result<(Table, String, Option<String>)> {
     let Some(label) = &mut table.label else {
-        refuse!("`margins` needs each row's class; name that column with --label");
+        refuse!("`margins` needs each row's class; give the classes with "[label]);
     };
     let counts = label.counts();
     let present: Vec<usize> = (0..counts.len()).filter(|&class| counts[class] > 0).collect();
@@ -179,23 +207,23 @@ fn two_sided(mut table: Table, positive: Option<&str>) -> Result<(Table, String,
     names.extend((present.len() > LISTED_CLASSES).then(|| "...".into()));
     let names = names.join(", ");
     let chosen = match (positive, &present[..]) {
-        (_, [] | [_]) => refuse!("`margins` needs two classes; name another column with --label"),
+        (_, [] | [_]) => refuse!("`margins` needs two classes; give another column as "[label]),
         (None, &[_, second]) => second,
-        (None, _) => refuse!("a hyperplane has two sides, so give --positive one of {names}"),
+        (None, _) => refuse!("a hyperplane has two sides, so give " [positive] " one of {names}"),
         (Some(name), _) => {
             match match_names(&[name.into()], &label.classes)[0].filter(|&c| counts[c] > 0) {
                 Some(class) => class,
-                None => refuse!("there is no class {name:?}; give --positive one of {names}"),
+                None => refuse!("there is no class {name:?}; give " [positive] " one of {names}"),
             }
         }
     };
     let name = label.classes[chosen].clone();
     let rest = counts.iter().sum::<usize>() - counts[chosen];
     if counts[chosen].min(rest) < PARTS {
+        let own = counted(counts[chosen], "row");
         refuse!(
-            "{name:?} has {} and the rest {rest}, and holding out a third needs {PARTS} of \
-             each; add rows, or choose another class with --positive",
-            counted(counts[chosen], "row")
+            "{name:?} has {own} and the rest {rest}, and holding out a third needs {PARTS} of \
+             each; add rows, or choose another class with "[positive]
         );
     }
     let other = present.iter().find(|&&class| class != chosen && present.len() == 2);

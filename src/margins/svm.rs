@@ -1,5 +1,7 @@
 //! A soft-margin linear SVM, solved by the Rust port of LIBSVM.
 
+use std::collections::BTreeSet;
+
 use libsvm_rs::train::svm_train;
 use libsvm_rs::{KernelType, SvmNode, SvmParameter, SvmProblem};
 use rand::seq::SliceRandom;
@@ -7,7 +9,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::hyperplane::{Hyperplane, dot, sign};
-use crate::evaluate::stratified;
+use crate::evaluate::stratified_groups;
 use crate::random::Seed;
 use crate::stats::sizes;
 use crate::table::Matrix;
@@ -38,14 +40,25 @@ impl Svm {
     /// it also stops growing once a step takes less than a tenth off the hinge loss. On a small
     /// table a lower `C` is then taken if cross-validation clearly prefers it.
     pub fn train(rows: &Matrix, positive: &[bool], seed: Seed, halt: &Halt) -> Result<Self> {
+        Self::train_on_groups(rows, positive, &[], seed, halt)
+    }
+
+    /// The same, where cross-validation must keep each of the `groups` whole.
+    pub(super) fn train_on_groups(
+        rows: &Matrix,
+        positive: &[bool],
+        groups: &[u32],
+        seed: Seed,
+        halt: &Halt,
+    ) -> Result<Self> {
         assert_eq!(rows.rows(), positive.len(), "each row has a class");
         if !positive.contains(&true) || !positive.contains(&false) {
             refuse!(
                 "a hyperplane needs training rows of two classes: add rows, or choose another \
-                 class with --positive"
+                 class with "[positive]
             );
         }
-        let sample = Sample::draw(rows, positive, seed);
+        let sample = SvmRows::draw(rows, positive, seed);
         let mut last_loss = f64::INFINITY;
         let mut solution = None;
         for cost in COSTS {
@@ -68,7 +81,7 @@ impl Svm {
             last_loss = loss;
         }
         let (mut weights, grown, mut support_vectors) = solution.expect("there is a first cost");
-        let cost = validated_cost(rows, positive, grown, seed);
+        let cost = validated_cost(rows, positive, groups, grown, seed);
         if cost != grown {
             (weights, support_vectors) = sample.solve(cost, rows.width());
         }
@@ -79,18 +92,28 @@ impl Svm {
 
 /// `grown`, or the lower cost that makes the fewest errors in cross-validation, if
 /// that is fewer by more than half a standard error and by more than one row.
-fn validated_cost(rows: &Matrix, positive: &[bool], grown: f64, seed: Seed) -> f64 {
+fn validated_cost(rows: &Matrix, positive: &[bool], groups: &[u32], grown: f64, seed: Seed) -> f64 {
     let sides: Vec<u32> = positive.iter().map(|&is| u32::from(is)).collect();
     let is_too_rare = sizes(&sides).iter().any(|&rows| (rows as usize) < FOLDS);
     if rows.rows() > MOST_ROWS_TO_VALIDATE || is_too_rare {
         return grown;
     }
     let costs: Vec<f64> = [0.01, 0.1].into_iter().chain(COSTS).filter(|&c| c <= grown).collect();
-    let fold_of = stratified(&sides, FOLDS, seed.named("svm folds"));
+    let fold_of = stratified_groups(&sides, groups, FOLDS, seed.named("svm folds"));
+    let folds_with = |side| {
+        (0..sides.len())
+            .filter(|&r| sides[r] == side)
+            .map(|r| fold_of[r])
+            .collect::<BTreeSet<_>>()
+            .len()
+    };
+    if folds_with(0).min(folds_with(1)) < 2 {
+        return grown;
+    }
     let errors_in = |fold: u32| -> Vec<usize> {
         let (out, kept): (Vec<_>, Vec<_>) = (0..sides.len()).partition(|&r| fold_of[r] == fold);
         let kept_sides: Vec<bool> = kept.iter().map(|&row| positive[row]).collect();
-        let sample = Sample::draw(&rows.select(&kept), &kept_sides, seed);
+        let sample = SvmRows::draw(&rows.select(&kept), &kept_sides, seed);
         let errors_at = |&cost: &f64| {
             let weights = sample.solve(cost, rows.width()).0;
             let is_positive = |row| dot(rows.row(row), &weights) + weights[rows.width()] > 0.0;
@@ -111,13 +134,13 @@ fn all_negative(features: usize) -> Hyperplane {
     Hyperplane::new(direction).expect("the bias gives it a length")
 }
 
-struct Sample {
+struct SvmRows {
     problem: SvmProblem,
     /// Per class, the factor on `C` that undoes its over- or undersampling.
     weights: Vec<(i32, f64)>,
 }
 
-impl Sample {
+impl SvmRows {
     /// Stratified, except that a rare class keeps up to a tenth of the places.
     fn draw(rows: &Matrix, positive: &[bool], seed: Seed) -> Self {
         let total = rows.rows();

@@ -183,12 +183,19 @@ fn every_task_protocol_and_limit_gives_a_result() {
         ("--budget 80 --task classify", 0.9),
         ("--budget 80 --protocol published", 0.8),
         ("--budget 80 --batch-rows 100000", 0.8),
-        ("--budget 30 --max-nodes 1", -1.0),
-        ("--budget 2", -1.0),
-        ("--budget 1000000000 --time-limit 1ms", -1.0),
     ] {
         let summary = sandbox.json(&format!("discover --dataset t.csv --folds 2 {flags}"));
         assert!(score(&summary) >= least, "{flags}: {summary}");
+    }
+    let run = |flags| sandbox.json(&format!("discover --dataset t.csv --folds 2 {flags}"));
+    // One node cannot tell categories apart.
+    let constant = run("--budget 30 --max-nodes 1");
+    assert!(constant["winner"]["nodes"] == 1 && score(&constant) < 0.1, "{constant}");
+    // With next to no budget or time, the winner is one of the first designs.
+    for (flags, most) in [("--budget 2", 2), ("--budget 1000000000 --time-limit 1ms", 100)] {
+        let summary = run(flags);
+        assert!((1..=most).contains(&decode::<usize>(&summary["evaluations"])), "{summary}");
+        assert!(score(&summary) > 0.8, "{flags}: {summary}");
     }
 }
 
@@ -219,4 +226,48 @@ fn the_other_searches_get_coordinates_with_the_extended_grammar() {
     let flags = "--grammar g.toml --max-nodes 7 --level 0 --budget 30000 --rho 0 --orders 2";
     let summary = sandbox.json(&format!("nmcs --dataset t.csv --folds 2 {flags}"));
     assert!(score(&summary) > 0.8, "{summary}");
+}
+
+#[test]
+fn a_function_that_misranks_an_exact_match_never_wins() {
+    let sandbox = with_table(rows(&[0, 1, 2], 60, 4, 6));
+    let fitness = |start: &str| -> f64 {
+        let flags = "--dataset t.csv --folds 0 --budget 1 --orders 2";
+        decode(&sandbox.json(&format!("discover {flags} --start '{start}'"))["winner"]["train"])
+    };
+    assert_eq!(fitness("if_new(5, -1.98 / (0 - sqdist(x, c_j)))"), -1.0);
+    assert_eq!(fitness("if_new(0.5, 1 / absdist(x, c_j))"), -1.0);
+    assert!(fitness("if_new(5, 1.98 / (0.01 + sqdist(x, c_j)))") > 0.0);
+}
+
+/// Rings round one centre, of the given radii, which no ball can part.
+fn rings(radii: &[u32], count: usize, seed: u64) -> (Vec<Vec<f64>>, Vec<u32>) {
+    let mut rng = Seed(seed).rng();
+    let row = |&class: &u32| {
+        let (angle, radius) =
+            (rng.random_range(0.0..6.3f64), f64::from(class) + 0.3 * rng.random::<f64>());
+        // The last is no ring, but a new class off to one side.
+        let shift = if class == 0 { 8.0 } else { 0.0 };
+        (vec![shift + radius * angle.cos(), radius * angle.sin()], class)
+    };
+    radii.iter().cycle().take(count).map(row).unzip()
+}
+
+#[test]
+fn classes_of_any_shape_are_made_of_many_prototypes() {
+    let sandbox = with_table(rings(&[1, 3], 240, 0));
+    let summary =
+        sandbox.json("discover --dataset t.csv --budget 60 --folds 2 --orders 2 --out run");
+    assert!(score(&summary) > 0.95, "{summary}");
+    assert!(decode::<f64>(&summary["baselines"]["nearest_centroid"]["mean"]) < 0.1);
+    assert_eq!(
+        summary["winner"]["space"]["prototypes"]["classes"],
+        serde_json::json!(["c1", "c3"])
+    );
+
+    let (later, classes) = rings(&[1, 3, 0], 600, 1);
+    sandbox.write("later.csv", csv(&later, None));
+    let fitted = sandbox.json("fit --ccf run --dataset later.csv --no-label");
+    assert_eq!(fitted["categories"], 3);
+    assert!(ari(&decode::<Vec<u32>>(&fitted["labels"]), &classes) > 0.95);
 }

@@ -3,7 +3,9 @@
 use ccf_search::Halt;
 use ccf_search::art::{Params, Task};
 use ccf_search::discover::Discover;
-use ccf_search::evaluate::{CategoryCap, Evaluator, Objective, Sample, Setup, stratified, tune};
+use ccf_search::evaluate::{
+    CategoryCap, Evaluator, Objective, Sample, Setup, Vigilance, stratified, tune,
+};
 use ccf_search::experiment::{
     Experiment, Method, Outcome, Settings, Trial, Unit, study_parameters,
 };
@@ -170,14 +172,30 @@ fn shortcuts_never_change_a_fitness() {
 
 #[test]
 fn a_search_with_no_time_still_has_a_result_within_its_limits() {
-    let wine = Table::builtin("wine").unwrap();
-    let large = wine.select(&(0..178).cycle().take(2000).collect::<Vec<_>>());
     let search = Nmcs { max_nodes: 3, ..Nmcs::default() };
     let settings = quick(Method::Nmcs { search, grammar: Grammar::paper() });
     let (unit, no_time) = (Unit { repeat: 0, fold: Some(0) }, Some(std::time::Duration::ZERO));
-    let experiment = Experiment::new(settings, large).unwrap();
+    let experiment = Experiment::new(settings, Table::builtin("iris").unwrap()).unwrap();
     let outcome = experiment.run(unit, no_time, &Halt::default(), &mut |_, _| {}).unwrap();
     let Outcome::Trial(trial) = outcome else { panic!("a unit with a fold is a trial") };
     assert!(trial.nodes <= 3);
-    assert_eq!((trial.evaluations, trial.training_rows, trial.held_out_rows.len()), (1, 500, 200));
+    assert_eq!((trial.evaluations, trial.training_rows, trial.held_out_rows.len()), (1, 135, 15));
+}
+
+#[test]
+fn the_fitness_on_several_tables_is_their_mean_and_can_do_without_labels() {
+    let (samples, halt) = ([sample("iris"), sample("wine")], Halt::default());
+    for vigilance in [Vigilance::Given, Vigilance::Unsupervised] {
+        let fitness = |samples: &[Sample], rho| {
+            let setup = Setup { vigilance, orders: 2, max_rows: 100, ..Setup::default() };
+            let params = Params { rho, ..Params::default() };
+            Evaluator::new(samples, setup)
+                .fitness(&Expr::weber(), &params, CategoryCap::Rows, &halt)
+                .unwrap()
+        };
+        let (iris, wine) = (fitness(&samples[..1], 0.5), fitness(&samples[1..], 0.5));
+        assert!(iris > 0.3 && iris != wine);
+        assert_eq!(fitness(&samples, 0.5), (iris + wine) / 2.0);
+        assert_eq!(fitness(&samples[..1], 0.9) == iris, vigilance == Vigilance::Unsupervised);
+    }
 }

@@ -10,6 +10,7 @@ mod engine;
 mod experiment;
 mod generalization;
 mod grammar;
+mod honest_scores;
 mod interruptions;
 mod margins;
 mod models;
