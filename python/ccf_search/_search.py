@@ -45,6 +45,8 @@ class ChoiceFunctionSearch(BaseEstimator):  # type: ignore[misc]
         How the search is scored. `folds=0` does only the final search, and gives no score.
     all_rows : bool
         Use every row of a large table, and not samples.
+    unlabelled : a value or a list of them, optional
+        Values of `y`, such as -1, that mark a row as having no class.
     out : path, optional
         Keep the run in this new folder, for `ccf-search report`, `compare` and `resume`.
     random_state : int, RandomState or None
@@ -60,7 +62,7 @@ class ChoiceFunctionSearch(BaseEstimator):  # type: ignore[misc]
     best_score_ : float or None
         The trials' mean score, on rows that their searches never saw unless `protocol="published"`.
     baselines_ : dict
-        The same mean for the "stock" function, and for it "tuned".
+        The same mean for each baseline, such as the "stock" function and that function "tuned".
     summary_ : dict
         The contents of `summary.json`, with every trial.
     """
@@ -91,6 +93,7 @@ class ChoiceFunctionSearch(BaseEstimator):  # type: ignore[misc]
         repeats: int | None = None,
         orders: int | None = None,
         all_rows: bool = False,
+        unlabelled: object = None,
         out: Path | None = None,
         random_state: Seed = 0,
         n_jobs: int | None = None,
@@ -118,6 +121,7 @@ class ChoiceFunctionSearch(BaseEstimator):  # type: ignore[misc]
         self.repeats = repeats
         self.orders = orders
         self.all_rows = all_rows
+        self.unlabelled = unlabelled
         self.out = out
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -139,7 +143,9 @@ class ChoiceFunctionSearch(BaseEstimator):  # type: ignore[misc]
         if suite and not (fold_column is None and groups is None):
             raise ValueError("a suite's folds hold out whole tables; give no fold_column or groups")
         tables = suite or {"": (X, y)}
-        targets = {name: to_target(classes) for name, (_, classes) in tables.items()}
+        kind = FuzzyARTMAP if self.task == "classify" else FuzzyART
+        network = kind(unlabelled=self.unlabelled, random_state=seed, n_jobs=self.n_jobs)
+        targets = {name: network._target(classes) for name, (_, classes) in tables.items()}
         folds = None if fold_column is None else to_target(fold_column, "fold_column").classes
         grouped = None if groups is None else to_target(groups, "groups").classes
         owner = type(self).__name__
@@ -157,8 +163,7 @@ class ChoiceFunctionSearch(BaseEstimator):  # type: ignore[misc]
         score, baselines = self.summary_["score"], self.summary_["baselines"] or {}
         self.best_score_: float | None = score["mean"] if score else None
         self.baselines_: dict[str, float] = {name: b["mean"] for name, b in baselines.items()}
-        kind = FuzzyARTMAP if self.task == "classify" else FuzzyART
-        network = kind(self.winner_, random_state=seed, n_jobs=self.n_jobs)
+        network.set_params(ccf=self.winner_)
         self.best_estimator_: FuzzyART | FuzzyARTMAP = network
         if not suite:
             # As in `ccf-search fit`, the classes pick the best of the presentation orders.
@@ -170,11 +175,14 @@ class ChoiceFunctionSearch(BaseEstimator):  # type: ignore[misc]
         return self._best().predict(X)
 
     def score(self, X: ArrayLike, y: ArrayLike) -> float:
-        """The adjusted Rand index of `predict`, or its accuracy if the task is to classify."""
+        """The adjusted Rand index of `predict`, or a classifier's accuracy, on labelled rows."""
         best = self._best()
         if isinstance(best, FuzzyARTMAP):
             return float(best.score(X, y))
-        return float(adjusted_rand_score(y, best.predict(X)))
+        (_, _, codes), _ = best._target(y)
+        if not (codes >= 0).any():
+            raise ValueError("y has no row with a class")
+        return float(adjusted_rand_score(codes[codes >= 0], best.predict(X)[codes >= 0]))
 
     @property
     def classes_(self) -> NDArray[Any]:

@@ -132,3 +132,16 @@ def test_a_list_of_tables_is_a_suite():
     assert search.fit(pairs).summary_ == summary
     X, y = make_blobs(200, 9, centers=5, random_state=0)
     assert adjusted_rand_score(y, search.best_estimator_.fit_predict(X)) == 1
+
+
+def test_groups_stay_in_one_fold_and_marked_rows_take_no_part() -> None:
+    patients = np.arange(90) % 30
+    rng = np.random.default_rng(0)
+    X = rng.random((30, 3))[patients] + 0.001 * rng.random((90, 3))
+    y = np.where(patients < 3, -1, patients % 2)
+    search = ChoiceFunctionSearch("nmcs", budget=20, folds=3, orders=2, unlabelled=-1)
+    search.set_params(all_rows=True).fit(X, y, groups=patients)
+    folds = [set(patients[trial["held_out_rows"]]) for trial in search.summary_["trials"]]
+    assert sorted(patient for fold in folds for patient in fold) == list(range(3, 30))
+    assert search.summary_["settings"]["all_rows"]
+    assert search.score(X, y) == search.score(X[y >= 0], y[y >= 0])

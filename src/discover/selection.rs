@@ -7,6 +7,7 @@ use super::race::Individual;
 use super::settings::cost;
 use super::settings::selection::{NEGLIGIBLE, ROUND};
 use crate::Halt;
+use crate::evaluate::WORST;
 use crate::search::pareto_front;
 use crate::stats::Spread;
 
@@ -38,6 +39,9 @@ pub fn front(mut individuals: Vec<Individual>) -> Vec<Individual> {
     });
     individuals
         .retain(|individual| mixed > plain + cost::MIXING || !individual.design.mixes_features());
+    if individuals.iter().any(|individual| individual.fitness() > WORST) {
+        individuals.retain(|individual| individual.fitness() > WORST);
+    }
     pareto_front(individuals, Individual::size_and_fitness)
 }
 

@@ -179,7 +179,7 @@ pub mod coordinates {
     pub const ROWS_PER_WEIGHT: usize = 15;
     /// Clipping makes a new class outside the training range look like the edge of a known one. So a
     /// function without boxes has each range extended at both ends by this many times its length.
-    pub const MARGIN: f64 = 1.5;
+    pub const MARGIN: f64 = crate::table::Scaler::MARGIN;
 }
 
 /// Where one category for each class is too crude, a class is made of many prototypes.

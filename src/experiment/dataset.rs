@@ -122,6 +122,15 @@ impl Dataset {
                      table with those, or search on this one afresh"
                 );
             }
+            if matches!(settings.method, Method::Score { .. })
+                && !settings.is_format_1()
+                && let Some(difference) = winner.other_units(&labelled)
+            {
+                refuse!(
+                    "the table seems to be in other units than the winner's: {difference}; convert \
+                     it, or give the winner's expression alone as " [ccf] " to scale it afresh"
+                );
+            }
             if self.folds > 0 {
                 winner.check_unseen(&labelled)?;
             }

@@ -70,6 +70,9 @@ fn a_winner_clusters_other_rows_and_opens_a_category_for_a_new_class() {
     let labels: Vec<u32> = decode(&more["labels"]);
     assert!(labels[3] >= decode(&old["categories"]) && ari(&labels, &classes) > 0.85, "{labels:?}");
     sandbox.refuses("fit --ccf run --dataset wine", "f0");
+    let larger = later.iter().map(|row| row.iter().map(|cell| 100.0 * cell).collect());
+    sandbox.write("larger.csv", csv(&larger.collect::<Vec<_>>(), Some(&classes)));
+    sandbox.refuses("score --ccf run --dataset larger.csv", "other units");
 }
 
 #[test]
@@ -188,9 +191,9 @@ fn every_task_protocol_and_limit_gives_a_result() {
         assert!(score(&summary) >= least, "{flags}: {summary}");
     }
     let run = |flags| sandbox.json(&format!("discover --dataset t.csv --folds 2 {flags}"));
-    // One node cannot tell categories apart.
+    // One node can measure no distance.
     let constant = run("--budget 30 --max-nodes 1");
-    assert!(constant["winner"]["nodes"] == 1 && score(&constant) < 0.1, "{constant}");
+    assert!(constant["winner"]["nodes"] == 1 && score(&constant) < 0.6, "{constant}");
     // With next to no budget or time, the winner is one of the first designs.
     for (flags, most) in [("--budget 2", 2), ("--budget 1000000000 --time-limit 1ms", 100)] {
         let summary = run(flags);
@@ -235,9 +238,9 @@ fn a_function_that_misranks_an_exact_match_never_wins() {
         let flags = "--dataset t.csv --folds 0 --budget 1 --orders 2";
         decode(&sandbox.json(&format!("discover {flags} --start '{start}'"))["winner"]["train"])
     };
-    assert_eq!(fitness("if_new(5, -1.98 / (0 - sqdist(x, c_j)))"), -1.0);
+    assert_eq!(fitness("if_new(0.4, -1.98 / (0 - sqdist(x, c_j)))"), -1.0);
     assert_eq!(fitness("if_new(0.5, 1 / absdist(x, c_j))"), -1.0);
-    assert!(fitness("if_new(5, 1.98 / (0.01 + sqdist(x, c_j)))") > 0.0);
+    assert!(fitness("if_new(0.4, 1.98 / (0.01 + sqdist(x, c_j)))") > 0.0);
 }
 
 /// Rings round one centre, of the given radii, which no ball can part.

@@ -245,7 +245,8 @@ fn margins_compares_three_classifiers_on_a_stratified_third() {
     for (contender, name) in
         result["classifiers"].as_array().unwrap().iter().zip(["SVM", "MDO", "ARTMAP"])
     {
-        assert_eq!([&contender["name"], &contender["rows"]], [&json!(name), &json!(50)]);
+        // Two of the held-out rows are copies.
+        assert_eq!([&contender["name"], &contender["rows"]], [&json!(name), &json!(49)]);
         assert!(decode::<f64>(&contender["error_at_most"]) < 0.1, "{contender}");
     }
     sandbox.write("t.csv", BUILTINS[0].1.replace("Iris-virginica", "<b>"));

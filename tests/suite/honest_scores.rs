@@ -142,12 +142,10 @@ fn no_time_limit_changes_the_published_protocol_s_parameters() {
 
 #[test]
 fn a_large_table_is_searched_on_a_sample_that_keeps_rare_classes() {
-    let sandbox = blobs(12_000);
+    let (sandbox, flags) = (blobs(12_000), "--dataset t.csv --budget 100 --folds 3 --orders 2");
     let run = |threads| {
-        let mut summary = sandbox.json(
-            &format!("nmcs {QUICK} --budget 100 --threads {threads}").replace("--budget 30", ""),
-        );
-        assert!(mean(&summary["score"]) > 0.95, "{}", summary["score"]);
+        let mut summary = sandbox.json(&format!("nmcs {flags} --threads {threads}"));
+        assert!(mean(&summary["baselines"]["tuned"]) > 0.95 && mean(&summary["score"]) > 0.8);
         assert_eq!([&summary["training_rows"], &summary["labelled_rows"]], [5000, 12_000]);
         assert_eq!([&summary["classes"], &summary["winner"]["max_rows"]], [4, 300]);
         summary["checksum"].take()

@@ -172,7 +172,7 @@ fn one_class_a_bad_delta_and_an_interrupt_are_errors() {
     let fail = |positive: &[bool], delta| {
         Margins::of(&column(&[0.0, 1.0]), positive, delta, Seed(0), &halt).unwrap_err()
     };
-    assert!(fail(&[true, true], 0.05).to_string().contains("--positive"));
+    assert!(fail(&[true, true], 0.05).to_string().contains("another class with positive"));
     assert!(fail(&[true, false], 0.0).to_string().contains("delta must"));
     halt.cancel();
     assert!(matches!(fail(&[true, false], 0.05), Error::Interrupted));
