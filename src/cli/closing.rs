@@ -83,7 +83,10 @@ fn show_figures(summary: &Summary) -> Result<()> {
     if let Some((score, baselines)) = summary.score.zip(summary.baselines) {
         let trials = summary.trials.len();
         print::line(format_args!("Mean {} ± sd, over {trials} trials:", summary.measure()))?;
-        let named = baselines.named().into_iter().map(|(name, b)| (format!("{name} baseline"), b));
+        let named = baselines
+            .named()
+            .into_iter()
+            .map(|(name, b)| (format!("{name} baseline").replace('_', " "), b));
         let rows = [(summary.method.clone(), score)].into_iter().chain(named);
         print::table(&[], rows.map(|(name, score)| [format!("  {name}"), spread(score)]))?;
     }

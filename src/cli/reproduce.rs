@@ -7,7 +7,7 @@ use ccf_search::experiment::Settings;
 use ccf_search::function::Protocol;
 use ccf_search::run::{self, Folder, RUNS, Session, Watch, shell_line};
 use ccf_search::stats::Spread;
-use ccf_search::study::{self, BASELINE, Claim, GP, RANDOM, Row, Study, TUNED};
+use ccf_search::study::{self, BASELINE, Claim, GP, RANDOM, ResultRow, Study, TUNED};
 use serde_json::json;
 
 use super::closing::spread;
@@ -100,8 +100,8 @@ fn search(sessions: &[Session], folder: &Folder, context: &Context) -> Result<()
     progress::show(&watch, None, || run::work(&tasks, &watch))
 }
 
-fn show_table(rows: &[Row]) -> Result<()> {
-    let cells = |row: &Row| {
+fn show_table(rows: &[ResultRow]) -> Result<()> {
+    let cells = |row: &ResultRow| {
         let p = |rival| row.against.get(rival).map_or("-".into(), |test| p_value(test.student.p));
         let published = row.published_mean.zip(row.published_sd);
         [
@@ -120,9 +120,9 @@ fn show_table(rows: &[Row]) -> Result<()> {
     print::line("")
 }
 
-fn show_paired_tests(rows: &[Row]) -> Result<()> {
+fn show_paired_tests(rows: &[ResultRow]) -> Result<()> {
     const RIVALS: [&str; 4] = [BASELINE, GP, RANDOM, TUNED];
-    let cells = |row: &Row| {
+    let cells = |row: &ResultRow| {
         let tests = RIVALS.map(|rival| {
             row.against.get(rival).map_or("-".into(), |test| {
                 format!("{:+.3} ({})", test.difference, p_value(test.p_adjusted))

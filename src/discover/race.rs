@@ -48,7 +48,7 @@ impl Individual {
     /// Runs instances until it has `count` of them. Returns the work, and its last behaviour.
     pub fn advance(&mut self, instances: &Instances, count: usize, halt: &Halt) -> (usize, u64) {
         let (mut work, mut behaviour) = (0, 0);
-        while self.scores.len() < count {
+        while self.scores.len() < count && !halt.is_due() {
             if (self.scores.is_empty() || self.scores[0] == WORST)
                 && self.design.misranks_exact_match(instances.features())
             {

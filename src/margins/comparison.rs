@@ -21,14 +21,18 @@ const MOST_ARTMAP_ROWS: usize = 20_000;
 const MOST_ROWS_FOR_ORDERS: usize = 4000;
 const LISTED_CLASSES: usize = 12;
 
+/// The result of `margins`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Comparison {
+    /// The table's name.
     pub dataset: String,
+    /// The class that stands against the rest.
     pub positive: String,
     /// `None` where several classes make up the other side.
     pub negative: Option<String>,
     /// The SVM, MDO and ARTMAP, in that order.
     pub classifiers: Vec<Contender>,
+    /// The size of ARTMAP's network.
     pub artmap_categories: usize,
     /// What each weight of a normal is for, but for the last, the bias. Each runs from -1 to 1.
     pub features: Vec<String>,
@@ -39,8 +43,10 @@ pub struct Comparison {
     pub held_out_rows: Vec<usize>,
 }
 
+/// How one classifier did.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Contender {
+    /// "SVM", "MDO" or "ARTMAP".
     pub name: &'static str,
     /// If this is fewer than the training rows, they were a seeded sample.
     pub trained_on_rows: usize,
@@ -48,6 +54,7 @@ pub struct Contender {
     pub training_errors: usize,
     /// On the held-out rows.
     pub accuracy: f64,
+    /// What its errors on the held-out rows guarantee.
     #[serde(flatten)]
     pub bound: TestBound,
 }
@@ -168,6 +175,7 @@ impl Comparison {
         )
     }
 
+    /// Those of [`Self::scores`].
     pub const HEADINGS: [&str; 5] =
         ["Classifier", "Training errors", "Held-out errors", "Accuracy", "Error at most"];
 

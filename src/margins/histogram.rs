@@ -7,8 +7,11 @@ const BINS_EACH_SIDE: usize = 10;
 /// The rows whose margin is above `from` and at most `to`. The first bin includes its `from`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Bin {
+    /// Its lower edge.
     pub from: f64,
+    /// Its upper edge.
     pub to: f64,
+    /// The rows whose margins lie between them.
     pub rows: usize,
 }
 

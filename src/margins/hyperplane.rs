@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use crate::table::Matrix;
 
+/// A linear classifier of two sides.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Hyperplane {
     normal: Vec<f64>,

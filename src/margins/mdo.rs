@@ -15,15 +15,19 @@ const MOST_STEPS: usize = 500;
 /// A turn of less than this, in units of `ν̄`, changes nothing that matters.
 const SMALLEST_TURN: f64 = 1e-6;
 
+/// The result of margin distribution optimization.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Mdo {
+    /// Where it ended.
     #[serde(flatten)]
     pub plane: Hyperplane,
     /// `ν̄`.
     pub margin_scale: f64,
     /// Logarithms, because one very wrong row can overflow the loss itself.
     pub ln_loss_before: f64,
+    /// The same at the end.
     pub ln_loss_after: f64,
+    /// The steps that it took.
     pub steps: usize,
 }
 

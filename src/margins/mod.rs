@@ -40,20 +40,30 @@ use crate::{Halt, Result};
 /// Both classifiers, and the margins that each leaves on the training rows.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Margins {
+    /// The training rows.
     pub rows: usize,
+    /// The linear SVM.
     pub svm: Svm,
+    /// The plane that MDO reached from it.
     pub mdo: Mdo,
+    /// The SVM's margins.
     pub svm_margins: Distribution,
+    /// MDO's.
     pub mdo_margins: Distribution,
 }
 
+/// The margins that one plane leaves.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Distribution {
+    /// The rows on the wrong side.
     pub training_errors: usize,
+    /// The least margin.
     pub smallest: f64,
+    /// The mean margin.
     pub mean: f64,
     /// The SVM's and MDO's have the same edges, one of which is 0.
     pub histogram: Vec<Bin>,
+    /// Their projection profile.
     pub profile: Profile,
 }
 

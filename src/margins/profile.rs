@@ -19,12 +19,16 @@ pub struct Profile {
     pub points: Vec<Projection>,
 }
 
+/// The bound at one dimension of random projection.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Projection {
+    /// That dimension.
     pub k: usize,
     /// The expected share of rows that change side.
     pub flipped: f64,
+    /// The price of that many dimensions.
     pub vc_term: f64,
+    /// The two terms together.
     pub sum: f64,
 }
 

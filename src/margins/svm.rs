@@ -24,14 +24,17 @@ const COSTS: [f64; 5] = [1.0, 10.0, 100.0, 1000.0, 10_000.0];
 const MOST_ROWS_TO_VALIDATE: usize = 1000;
 const FOLDS: usize = 5;
 
+/// A trained linear SVM.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Svm {
+    /// Its boundary.
     #[serde(flatten)]
     pub plane: Hyperplane,
     /// `C`, the price of a row inside the margin.
     pub cost: f64,
     /// If this is fewer than the rows given, they were a seeded sample, and users should be told.
     pub trained_on_rows: usize,
+    /// The rows that decide it.
     pub support_vectors: usize,
 }
 

@@ -2,12 +2,15 @@
 
 use serde::Serialize;
 
-use super::{BASELINE, DATASETS, GP, NMCS, Row};
+use super::{BASELINE, DATASETS, GP, NMCS, ResultRow};
 use crate::run::Verdict::{self, Better, Unclear, Worse};
 
+/// One of the paper's claims, tested on our runs.
 #[derive(Clone, Debug, Serialize)]
 pub struct Claim {
+    /// In words.
     pub claim: &'static str,
+    /// Whether our runs bear it out.
     pub held: bool,
     /// What our table shows.
     pub found: String,
@@ -29,18 +32,18 @@ const TESTED: [Tested; 9] = [
 ];
 
 /// `rows` must be those of a whole study.
-pub fn claims(rows: &[Row]) -> Vec<Claim> {
+pub fn claims(rows: &[ResultRow]) -> Vec<Claim> {
     let mut claims: Vec<Claim> = TESTED.into_iter().map(|claim| tested(rows, claim)).collect();
     claims.extend([larger_is_better(rows), finds_the_best(rows), is_never_worse(rows)]);
     claims
 }
 
-fn row<'a>(rows: &'a [Row], dataset: &str, approach: &str) -> &'a Row {
+fn row<'a>(rows: &'a [ResultRow], dataset: &str, approach: &str) -> &'a ResultRow {
     let found = rows.iter().find(|row| row.dataset == dataset && row.approach == approach);
     found.expect("the study has every row")
 }
 
-fn tested(rows: &[Row], (claim, dataset, approaches, rival, needed): Tested) -> Claim {
+fn tested(rows: &[ResultRow], (claim, dataset, approaches, rival, needed): Tested) -> Claim {
     let verdict = |approach| row(rows, dataset, approach).against[rival].verdict;
     let found = approaches.iter().map(|approach| format!("{approach}: {}", verdict(approach)));
     Claim {
@@ -50,7 +53,7 @@ fn tested(rows: &[Row], (claim, dataset, approaches, rival, needed): Tested) -> 
     }
 }
 
-fn larger_is_better(rows: &[Row]) -> Claim {
+fn larger_is_better(rows: &[ResultRow]) -> Claim {
     let means = NMCS.map(|approach| row(rows, "iris", approach).mean);
     Claim {
         claim: "On Iris, NMCS-ED's mean rises with the size",
@@ -59,7 +62,7 @@ fn larger_is_better(rows: &[Row]) -> Claim {
     }
 }
 
-fn finds_the_best(rows: &[Row]) -> Claim {
+fn finds_the_best(rows: &[ResultRow]) -> Claim {
     let leaders = DATASETS.map(|dataset| {
         // The last of equals leads, so a tie does not count for NMCS-ED.
         let searches = NMCS.iter().chain(&[GP]).map(|approach| row(rows, dataset, approach));
@@ -72,9 +75,10 @@ fn finds_the_best(rows: &[Row]) -> Claim {
     }
 }
 
-fn is_never_worse(rows: &[Row]) -> Claim {
+fn is_never_worse(rows: &[ResultRow]) -> Claim {
     let mut losses = Vec::new();
-    for Row { dataset, approach, against, .. } in rows.iter().filter(|r| NMCS.contains(&r.approach))
+    for ResultRow { dataset, approach, against, .. } in
+        rows.iter().filter(|r| NMCS.contains(&r.approach))
     {
         let lost_to = [BASELINE, GP].into_iter().filter(|rival| against[rival].verdict == Worse);
         losses.extend(lost_to.map(|rival| format!("{dataset}: {approach} is worse than {rival}")));

@@ -7,7 +7,7 @@ mod rows;
 use std::path::{Path, PathBuf};
 
 pub use claims::{Claim, claims};
-pub use rows::{Row, rows};
+pub use rows::{ResultRow, rows};
 
 use crate::experiment::{Experiment, Method, Settings, study_parameters};
 use crate::expr::Grammar;
@@ -18,25 +18,34 @@ use crate::table::{self, LabelNeed, ReadOptions, Reading};
 use crate::{Error, Result, message, refuse};
 
 const DATASETS: [&str; 3] = ["iris", "wine", "glass"];
+/// The stock function's approach.
 pub const BASELINE: &str = "baseline";
+/// Genetic programming's.
 pub const GP: &str = "gp";
 const NMCS: [&str; 3] = ["nmcs-16", "nmcs-40", "nmcs-100"];
 const NMCS_NODES: [usize; 3] = [16, 40, 100];
 /// The two controls of the held-out protocol.
 pub const RANDOM: &str = "random-40";
+/// Plain tuning, the second of them.
 pub const TUNED: &str = "tuned";
 
+/// What `reproduce` is asked to do.
 pub struct Study {
+    /// How trials are scored.
     pub protocol: Protocol,
     /// A folder with `iris.csv`, `wine.csv` and `glass.csv`, each with a `fold` column.
     pub tables: Option<PathBuf>,
+    /// The candidates of each search.
     pub budget: usize,
+    /// Decides every random choice.
     pub seed: u64,
 }
 
 /// One run of the study.
 pub struct Arm {
+    /// The table's name.
     pub dataset: &'static str,
+    /// Such as "gp" or "nmcs-40".
     pub approach: &'static str,
     command: String,
     experiment: Experiment,

@@ -9,17 +9,22 @@ use crate::run::Side;
 use crate::run::{Comparison, Summary, Verdict};
 use crate::stats::Spread;
 
+/// One approach on one table.
 #[derive(Clone, Debug, Serialize)]
-pub struct Row {
+pub struct ResultRow {
+    /// The table's name.
     pub dataset: &'static str,
+    /// Such as "gp" or "nmcs-40".
     pub approach: &'static str,
     /// Over the trials.
     pub mean: f64,
+    /// The deviation of our trials.
     pub sd: f64,
     /// The best trial's score.
     pub best: f64,
     /// The paper's figures, which are always by its own protocol.
     pub published_mean: Option<f64>,
+    /// The paper's deviation, which is over presentation orders.
     pub published_sd: Option<f64>,
     /// The run that the scores come from.
     pub run: String,
@@ -29,7 +34,7 @@ pub struct Row {
 }
 
 /// The rows for the study's finished runs, each given with its dataset and approach.
-pub fn rows(runs: &[(&'static str, &'static str, Summary)]) -> Vec<Row> {
+pub fn rows(runs: &[(&'static str, &'static str, Summary)]) -> Vec<ResultRow> {
     let mut rows = Vec::new();
     for dataset in DATASETS {
         let runs = runs.iter().filter(|run| run.0 == dataset);
@@ -47,7 +52,7 @@ pub fn rows(runs: &[(&'static str, &'static str, Summary)]) -> Vec<Row> {
             });
             let Spread { mean, sd } = Spread::of(&side.scores);
             let published = paper::figure(dataset, approach);
-            rows.push(Row {
+            rows.push(ResultRow {
                 dataset,
                 approach,
                 mean,
