@@ -87,7 +87,7 @@ impl Batch {
 
     #[cold]
     fn grow(&mut self) {
-        self.blocks.resize(self.used + TILE, Block::default());
+        self.blocks.resize((self.used + TILE).next_multiple_of(4 * TILE), Block::default());
     }
 
     /// The blocks of all queries.

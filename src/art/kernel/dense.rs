@@ -3,7 +3,7 @@
 use fearless_simd::{f64x8, prelude::*, u32x8};
 
 use super::batch::{Batch, Block};
-use super::{LANES, Lanes};
+use super::{LANES, Lanes, USUAL_BLOCKS};
 use crate::art::program::Input;
 use crate::art::{Engine, Network, Rows};
 
@@ -27,7 +27,8 @@ impl Span {
     /// The length of each span, stretched to hold `x`.
     #[inline(always)]
     fn size_with<S: Simd>(&self, simd: S, x: f64) -> f64x8<S> {
-        self.high.load(simd).max(x) - self.low.load(simd).min(x)
+        let x = f64x8::splat(simd, x);
+        x.max(self.high.load(simd)) - x.min(self.low.load(simd))
     }
 }
 
@@ -88,6 +89,10 @@ impl Dense {
     }
 
     fn add_block(&mut self, network: &Network) {
+        if self.heads.is_empty() {
+            self.sides.reserve(USUAL_BLOCKS * self.features);
+            self.centroids.reserve(USUAL_BLOCKS * network.dimensions);
+        }
         let zero = Lanes::default();
         let full_overlap = Lanes([f64::NEG_INFINITY; LANES]);
         self.heads.push(Head { full_overlap, norm: zero, wins: zero });

@@ -40,6 +40,9 @@ use crate::Halt;
 
 pub const LANES: usize = 8;
 
+/// Most networks of a search stay within so many blocks, and with room for them are never moved.
+const USUAL_BLOCKS: usize = 3;
+
 /// One vector in memory, aligned to a cache line.
 #[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(64))]

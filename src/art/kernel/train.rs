@@ -11,7 +11,7 @@ use super::batch::{Batch, Query};
 use super::choose::Winner;
 use super::interpreter::Interpreter;
 use super::learner::Learner;
-use super::{LANES, Pacer, Transcript};
+use super::{LANES, Pacer, Transcript, USUAL_BLOCKS};
 use crate::art::{Engine, Limits, Network, Order, Rows, Stopped, Task, Trained};
 
 /// Later networks wait while earlier ones have this many categories, which fill a round. If one of
@@ -115,8 +115,7 @@ struct Progress<'a> {
 
 impl<'a> Progress<'a> {
     fn new(engine: &Engine, mut network: Network, order: &'a Order, rows: usize) -> Self {
-        // Most networks of a search stay this small, and are then never moved.
-        network.reserve(3 * LANES);
+        network.reserve(USUAL_BLOCKS * LANES);
         Self {
             learner: Learner::new(engine, network),
             labels: vec![0; rows],

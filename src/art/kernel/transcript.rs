@@ -1,6 +1,8 @@
 //! Writes down the contests of one training, and checks another function against them.
 
-use fearless_simd::{f64x8, prelude::*};
+use std::hint::select_unpredictable;
+
+use fearless_simd::{f64x8, prelude::*, u32x8};
 
 use super::batch::{Block, TILE};
 use super::choose::Winner;
@@ -55,12 +57,15 @@ impl Transcript {
     /// The start of a transcript that forks from this one.
     pub fn up_to(&self, fork: Fork) -> Self {
         let shared_groups = fork.step / LANES;
-        let groups = self.groups[..shared_groups].to_vec();
+        let mut groups = Vec::with_capacity(2 * self.groups.len());
+        groups.extend(&self.groups[..shared_groups]);
         Self { groups, shared_groups, steps: shared_groups * LANES, ..Self::default() }
     }
 
     /// Lets it record up to so many bytes.
-    pub fn with_room(self, room: usize) -> Self {
+    pub fn with_room(mut self, room: usize) -> Self {
+        // Most fit this, and aligned memory cannot grow in place.
+        self.entries.reserve((4 * self.groups.capacity()).min(room / 2 / size_of::<Entry>()));
         Self { room, ..self }
     }
 
@@ -86,6 +91,7 @@ impl Transcript {
         // So that a tile can start at any entry.
         self.entries.extend([BLANK; TILE]);
         self.entries.shrink_to_fit();
+        self.groups.shrink_to_fit();
         Some(self)
     }
 
@@ -106,18 +112,20 @@ impl Transcript {
         for block in blocks {
             let (overlaps, norms) = (block.input(Input::Overlap), block.input(Input::Norm));
             let mut passing = overlaps.load(simd).simd_ge(vigilance).to_bitmask();
-            while passing != 0 {
+            let wins = u32x8::load_array_ref(simd, &block.categories).simd_eq(winner).to_bitmask()
+                & passing;
+            let before = (passing & wins.wrapping_sub(1)).count_ones() as usize;
+            choice = select_unpredictable(wins != 0, (place + before) as i32, choice);
+            let (first, count) = (group.start as usize + place, passing.count_ones() as usize);
+            if self.entries.len() < first + count {
+                self.entries.resize(first + count, BLANK);
+            }
+            for entry in &mut self.entries[first..first + count] {
                 let at = passing.trailing_zeros() as usize % LANES;
-                let index = group.start as usize + place as usize;
-                if index == self.entries.len() {
-                    self.entries.push(BLANK);
-                }
-                let entry = &mut self.entries[index];
                 (entry[OVERLAP].0[lane], entry[NORM].0[lane]) = (overlaps.0[at], norms.0[at]);
-                choice = if block.categories[at] == winner { place } else { choice };
-                place += 1;
                 passing &= passing - 1;
             }
+            place += count;
         }
         (group.choices[lane], group.end) = (choice, self.entries.len() as u32);
         self.steps += 1;
