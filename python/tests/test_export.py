@@ -17,6 +17,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
+from sklearn.datasets import make_blobs, make_moons
+from sklearn.metrics import adjusted_rand_score
 
 ROOT = Path(__file__).parents[2]
 BINARY = Path(os.environ.get("CCF_SEARCH", ROOT / "target/debug/ccf-search")).resolve()
@@ -60,9 +62,12 @@ class Bench:
         exec(compile(self.export(form), form, "exec"), module.__dict__)  # noqa: S102
         return module
 
-    def fit(self):
-        flags = "--dataset train.csv --ccf winner.json --order file --out model.json --json"
+    def fit(self, more=""):
+        flags = f"--dataset train.csv --ccf winner.json --order file --out model.json --json {more}"
         return json.loads(self.ccf("fit", *flags.split()))["labels"]
+
+    def predict(self):
+        return json.loads(self.ccf("predict", "--model=model.json", "--dataset=new.csv", "--json"))
 
     def model(self):
         return json.loads((self.folder / "model.json").read_text())
@@ -72,27 +77,27 @@ class Bench:
         self.edit(space=None)
         self.fit()
         model = self.model()
-        features = len(model["categories"][0]["weights"]) // 2
+        features = len(model["prototypes"][0]["weights"]) // 2
         coordinates = np.random.default_rng(1).normal(size=(axes, features)) / features**0.5
         self.edit(space={"scaler": model["scaler"], "coordinates": coordinates.tolist() or None})
 
     def check(self, convert=np.asarray):
         labels = self.fit()
-        categories = self.model()["categories"]
-        flags = "--model model.json --dataset new.csv --json"
-        expected = json.loads(self.ccf("predict", *flags.split()))
+        categories, expected = self.model()["prototypes"], self.predict()
         X, new = convert(self.train.drop(columns="class")), convert(self.new)
         y = [self.train["class"]] if self.winner["task"] == "classify" else []
         context = self.winner["expression"]
 
         module = self.load("python")
-        model = module.fit(X, *y)
+        model = module.fit(X, y=self.train["class"])
         assert model.labels.tolist() == labels, context
         assert module.predict(model, new).tolist() == expected["labels"], context
+        assert module.novelty(model, new) == pytest.approx(expected["novelty"], abs=1e-6), context
+        assert module.novel(model, new).tolist() == expected["novel"], context
         art = self.load("artlib").DiscoveredART()
         assert art.fit(art.prepare_data(X), *y).labels_.tolist() == labels, context
         assert art.predict(art.prepare_data(new)).tolist() == expected["labels"], context
-        for network in model, art:
+        for network in [] if hasattr(module, "cluster") else [model, art]:
             assert np.array_equal(network.W, [c["weights"] for c in categories]), context
             if hasattr(network, "centroids") and "centroid" in categories[0]:
                 assert np.array_equal(network.centroids, [c["centroid"] for c in categories])
@@ -108,8 +113,9 @@ class Bench:
         (self.folder / "winner.dot").write_text(self.export("dot"))
         drawn = json.loads(run("dot", "-Tjson0", self.folder / "winner.dot"))
         edges = drawn.get("edges", [])
-        assert len(edges) == len(drawn["objects"]) - 1
-        return [node["label"] for node in drawn["objects"]]
+        nodes = [node["label"] for node in drawn["objects"] if "shape" in node]
+        assert len(edges) == len(nodes) - (3 if "merging" in self.winner else 1)
+        return nodes
 
 
 @pytest.fixture(scope="session")
@@ -278,6 +284,7 @@ def test_subclass_is_an_artlib_estimator(bench, expression, monkeypatch):
     assert streamed.partial_fit(X).predict(X).max() < streamed.n_clusters
 
     bounded = clone(art)
+    bounded.prepare_data(raw)
     bounded.set_data_bounds(np.full(11, -20.0), np.full(11, 20.0))
     assert bounded.prepare_data(np.full((1, 11), 10.0))[0, 0] == 0.75
 
@@ -294,7 +301,129 @@ def test_bad_rows_are_refused(bench, form):
             module.fit(rows) if form == "python" else module.DiscoveredART().prepare_data(rows)
 
 
+def test_true_and_false_are_not_taken_for_numbers(bench):
+    with pytest.raises(ValueError, match="reads as text"):
+        bench.load("python").fit(pd.DataFrame({"size": [1, 2], "sealed": [True, False]}))
+
+
 def test_classifier_refuses_a_row_without_a_class(bench):
     bench.edit(task="classify")
     with pytest.raises(ValueError, match="needs a class"):
         bench.load("python").fit([[1], [2]], [0, np.nan])
+
+
+def test_wild_cells_are_left_out_of_the_range(bench):
+    rng = np.random.default_rng(0)
+    shapes = [rng.normal, rng.exponential, rng.standard_cauchy, rng.lognormal] * 10
+    train = pd.DataFrame({f"f{i}": shape(size=120) for i, shape in enumerate(shapes)})
+    for number in range(4, 40):
+        wild = rng.choice([-999, 8, 30, 1e4]) + rng.normal(size=number // 4) * (number % 2)
+        train.iloc[: len(wild), number] = wild
+    train["class"] = np.resize(["a", "b"], 120)
+    bench = Bench(bench.folder, train, train.drop(columns="class")[:20], bench.winner)
+    bench.check()
+    ranges = bench.load("python").measure(train.drop(columns="class"))
+    narrowed = [name for name, r in ranges.items() if r.high - r.low < np.ptp(train[name])]
+    assert 10 < len(narrowed) < 36
+
+
+@pytest.mark.parametrize(
+    ("cells", "is_clear"),
+    [
+        (["TRUE", "FALSE"], True),
+        (["true", "false", ""], True),
+        (["None", "Brick", "Stone"], True),
+        (["NA", "EU", " US "], True),
+        (["01", "02", "x", "y", "z"], True),
+        (["1", "2", "", "x", "y", "z"], True),
+        (["None", "", "Brick"], False),
+        (["01", "1", "x", "y", "z"], False),
+    ],
+)
+def test_text_is_read_as_the_binary_reads_it(bench, cells, is_clear):
+    train = bench.train[["f5", "f6", "class"]].assign(kind=np.resize(cells, 40))
+    # Without words among them, pandas reads codes as numbers.
+    new = train[~train["kind"].isin(["x", "y", "z"])].drop(columns="class")
+    bench = Bench(bench.folder, train, new, bench.winner)
+    bench.edit(rho=0.7)
+    bench.fit_space(axes=0)
+    labels, expected = bench.fit(), bench.predict()["labels"]
+    module, art = bench.load("python"), bench.load("artlib").DiscoveredART()
+
+    def check(**options):
+        X, new = (pd.read_csv(bench.folder / f"{name}.csv", **options) for name in ["train", "new"])
+        model = module.fit(X)
+        assert model.labels.tolist() == art.fit(art.prepare_data(X)).labels_.tolist() == labels
+        assert module.predict(model, new).tolist() == expected
+
+    check(dtype=str, keep_default_na=False)
+    if is_clear:
+        check()
+    else:
+        with pytest.raises(ValueError, match="could be any of"):
+            check()
+
+
+@pytest.mark.parametrize("expression", [NEAREST, "weber * n_j"])
+def test_artlib_can_wrap_a_function_with_centroids_and_wins(bench, expression):
+    bench.edit(expression=expression, beta=1.0)
+    new = bench.load("artlib").DiscoveredART
+    raw, classes = make_blobs(90, 8, centers=3, cluster_std=0.3, random_state=0)
+    X = new().prepare_data(raw)
+    alone = new().fit(X, max_iter=1)
+    fused = artlib.FusionART([new()], [1.0], [16]).fit(X)
+    assert fused.labels_.tolist() == alone.labels_.tolist()
+    assert fused.modules[0].wins == alone.wins
+    dual, topo = (
+        artlib.DualVigilanceART(new(rho=0.95), 0.7),
+        artlib.TopoART(new(rho=0.7), 0.5, 30, 3),
+    )
+    halves = artlib.FusionART([new(rho=0.7), new(rho=0.7)], [0.5, 0.5], [16, 16])
+    for wrapper, rows in (dual, X), (topo, X), (halves, np.hstack([X, X])):
+        assert adjusted_rand_score(wrapper.fit(rows).labels_, classes) == 1
+    assert len(dual.W) > 3
+
+
+@pytest.mark.parametrize("name", ["moons", "blobs", "wine", "glass"])
+def test_merged_prototypes(tmp_path, name):
+    if name in ("wine", "glass"):
+        train = pd.read_csv(ROOT / f"datasets/{name}.csv", dtype={"class": str})
+    else:
+        cells, classes = {
+            "moons": make_moons(400, noise=0.08, random_state=0),
+            "blobs": make_blobs(300, 5, centers=6, random_state=0),
+        }[name]
+        train = pd.DataFrame(cells).add_prefix("f").assign(**{"class": [f"k{c}" for c in classes]})
+    X, new = train.drop(columns="class"), train.drop(columns="class")[::5] * 1.05
+    bench = Bench(tmp_path, train, new, json.loads(run(BINARY, "export", "general")))
+    module, art = bench.load("python"), bench.load("artlib").DiscoveredART()
+    unlabelled = "--no-label --ignore class"
+    for flags, options in [
+        ("", {"y": train["class"]}),
+        (f"{unlabelled} --categories 7", {"categories": 7}),
+        (unlabelled, {}),
+    ]:
+        labels, expected, model = bench.fit(flags), bench.predict(), module.fit(X, **options)
+        assert model.labels.tolist() == labels
+        assert module.predict(model, new).tolist() == expected["labels"]
+        assert module.novelty(model, new) == pytest.approx(expected["novelty"], abs=1e-6)
+    assert art.fit(art.prepare_data(X)).labels_.tolist() == labels
+    assert art.predict(art.prepare_data(new)).tolist() == expected["labels"]
+    assert art.n_clusters == len(set(labels)) > 1
+    if name == "moons":
+        assert "links" in bench.check_documents()
+
+
+def test_stored_prototypes_and_rows_out_of_their_reach(bench):
+    cells, classes = make_blobs(200, 3, centers=4, cluster_std=0.5, random_state=0)
+    train = pd.DataFrame(cells).add_prefix("f").assign(**{"class": [f"k{c}" for c in classes]})
+    bench = Bench(bench.folder, train, train.drop(columns="class")[::5] * 1.05, bench.winner)
+    bench.edit(expression="if_new(-0.1, 0 - sqdist(x, c_j))", rho=0.0)
+    bench.fit_space(axes=0)
+    scaled = (cells - cells.min(axis=0)) / np.ptp(cells, axis=0)
+    known = np.flatnonzero(classes < 2)[:12]
+    stored = {"points": scaled[known].tolist(), "categories": classes[known].tolist()}
+    stored |= {"classes": ["k0", "k1"], "spacing": 0.005, "reach": 0.05}
+    bench.edit(space=bench.winner["space"] | {"prototypes": stored})
+    labels = bench.check()
+    assert set(labels) == {0, 1, 2, 3} and adjusted_rand_score(labels, classes) > 0.9

@@ -45,7 +45,8 @@ pub fn search(problem: &Problem, formula_ari: f64, halt: &Halt) -> Option<Layout
             }
             let [training, validation, _] = splits.split(number).place(&design);
             let (rows, seed) = (training.rows(), problem.seed.at(number));
-            let placed = place_by_class(rows.points, rows.classes, spacing, seed, halt).ok()?;
+            let placed =
+                place_by_class(rows.points, rows.classes, spacing, Some(seed), halt).ok()?;
             let (answers, nearest) = placed.answer(validation.rows().points);
             scores.push(ari(&answers, &validation.sample.classes));
             distances.extend(nearest);
@@ -73,8 +74,13 @@ pub fn search(problem: &Problem, formula_ari: f64, halt: &Halt) -> Option<Layout
 impl Layout {
     /// The prototypes of all the problem's rows, which lie at these `points`.
     pub fn place(&self, problem: &Problem, points: &Matrix, halt: &Halt) -> Result<Prototypes> {
-        let ByClass { centroids, classes } =
-            place_by_class(points, &problem.sample.classes, self.spacing, problem.seed, halt)?;
+        let ByClass { centroids, classes } = place_by_class(
+            points,
+            &problem.sample.classes,
+            self.spacing,
+            Some(problem.seed),
+            halt,
+        )?;
         let names = &problem.table.label.as_ref().expect("a search has classes").classes;
         let mut present = classes.clone();
         present.dedup();

@@ -3,13 +3,20 @@
 use rustc_hash::FxHashMap;
 
 use super::{provenance, quoted, template};
-use crate::art::{Coordinates, Params, Rules, Task};
+use crate::art::{Params, Rules, Task};
 use crate::export::outline::{Notation, Outline, Piece, fill};
-use crate::expr::Node;
-use crate::function::Winner;
+use crate::expr::{Expr, Node};
+use crate::function::{Prototypes, Winner};
 use crate::table::{Feature, Scaler};
 
-const CORE: &str = include_str!("core.py.in");
+const CORE: &str = concat!(
+    include_str!("core.py.in"),
+    include_str!("scaling.py.in"),
+    include_str!("network.py.in"),
+    include_str!("merging.py.in"),
+);
+const NUMPY: &str = concat!(include_str!("alarm.py.in"), include_str!("numpy.py.in"));
+const ARTLIB: &str = include_str!("artlib.py.in");
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Host {
@@ -18,32 +25,47 @@ pub enum Host {
 }
 
 pub fn module(winner: &Winner, host: Host) -> String {
-    let Params { rho, alpha, beta, epochs, rules, task } = winner.function.params;
-    let outline = Outline::of(&winner.simplified, &Python(rules));
-    let mut body: String =
-        outline.parts.iter().map(|(name, code)| format!("    {name} = {code}\n")).collect();
-    body += &format!("    return {}", outline.whole);
+    let Winner { function, simplified, .. } = winner;
+    let Params { rho, alpha, beta, epochs, rules, task } = function.params;
+    let choice = body(simplified, rules);
+    let [merge, stop] = (function.merging.as_ref())
+        .map_or_else(Default::default, |m| [&m.merge, &m.stop].map(|e| body(e, Rules::Standard)));
+    let calls = |name| [&choice, &merge, &stop].iter().any(|body| body.contains(name));
 
-    let uses = |node| winner.simplified.nodes().contains(&node);
-    let centroids = uses(Node::Position) || uses(Node::Centroid);
-    let space = winner.function.space.as_ref();
-    let axes = space.and_then(|space| space.coordinates.as_ref()).filter(|_| centroids);
+    let uses = |node| simplified.nodes().contains(&node);
+    let (centroids, merged) = (uses(Node::Position) || uses(Node::Centroid), function.is_merged());
+    let wins = centroids || uses(Node::Count) || uses(Node::IfNew);
+    let space = function.space.as_ref();
+    let axes = space.and_then(|space| space.coordinates.as_ref()).filter(|_| centroids || merged);
     let is_text = |feature: &Feature| matches!(feature, Feature::Text { .. });
-    let classify = task == Task::Classify;
+    let (artlib, classify) = (host == Host::Artlib, task == Task::Classify);
+    let found = function.expression.nodes();
     let flags = [
-        ("artlib", host == Host::Artlib),
+        ("artlib", artlib),
         ("published", rules == Rules::Published),
+        // What `fit` does is one of these four.
         ("classify", classify),
+        ("merging", function.merging.is_some()),
+        ("prototypes", function.prototypes().is_some()),
+        ("plain", !classify && !merged),
+        ("merged", merged),
+        ("trains", merged || !(artlib || classify)),
+        ("geometry", merged || !artlib),
+        // The threshold that places prototypes, if it is not ρ.
+        ("alpha", found.contains(&Node::IfNew) && found.contains(&Node::Alpha)),
         // artlib's own ARTMAP classes drive a clusterer through match tracking.
-        ("tracking", classify || (host == Host::Artlib && rules == Rules::Standard)),
+        ("tracking", classify || (artlib && rules == Rules::Standard)),
         ("stored", space.is_some()),
         ("text", space.is_some_and(|space| space.scaler.features().iter().any(is_text))),
         ("axes", axes.is_some()),
+        ("points", centroids || merged),
         ("centroids", centroids),
-        ("wins", centroids || uses(Node::Count) || uses(Node::IfNew)),
-        ("div", body.contains("div(")),
-        ("smaller", uses(Node::Min)),
-        ("larger", uses(Node::Max)),
+        ("wins", wins),
+        // The weights carry the wins and the centroid.
+        ("carried", artlib && wins),
+        ("div", calls("div(")),
+        ("smaller", calls("smaller(")),
+        ("larger", calls("larger(")),
         ("sqdist", uses(Node::SquaredDistance)),
         ("absdist", uses(Node::AbsoluteDistance)),
     ];
@@ -53,15 +75,22 @@ pub fn module(winner: &Winner, host: Host) -> String {
     );
     let insertions = [
         ("parameters", parameters),
-        ("choice", body),
+        ("choice", choice),
+        ("merge", merge),
+        ("stop", stop),
         ("columns", space.map(|space| columns(&space.scaler)).unwrap_or_default()),
-        ("axes", axes.map(matrix).unwrap_or_default()),
+        ("axes", axes.map(|coordinates| matrix(&coordinates.axes)).unwrap_or_default()),
+        ("prototypes", function.prototypes().map(prototypes).unwrap_or_default()),
     ];
-    let interface = match host {
-        Host::NumPy => include_str!("numpy.py.in"),
-        Host::Artlib => include_str!("artlib.py.in"),
-    };
+    let interface = if artlib { ARTLIB } else { NUMPY };
     template::expand(&[CORE, interface, include_str!("fitted.py.in")].concat(), &flags, &insertions)
+}
+
+/// The lines of a function that returns the expression's value.
+fn body(expression: &Expr, rules: Rules) -> String {
+    let Outline { parts, whole } = Outline::of(expression, &Python(rules));
+    let parts: String = parts.iter().map(|(name, code)| format!("    {name} = {code}\n")).collect();
+    format!("{parts}    return {whole}")
 }
 
 /// The entries of a dictionary from each column's name to its scaling.
@@ -83,8 +112,18 @@ fn columns(scaler: &Scaler) -> String {
     scaler.column_names().map(entry).collect()
 }
 
-fn matrix(coordinates: &Coordinates) -> String {
-    coordinates.axes.iter().map(|axis| format!("    {axis:?},\n")).collect()
+fn matrix(rows: &[Vec<f64>]) -> String {
+    rows.iter().map(|row| format!("    {row:?},\n")).collect()
+}
+
+fn prototypes(Prototypes { points, categories, classes, spacing, reach }: &Prototypes) -> String {
+    let classes: Vec<_> = classes.iter().map(|class| quoted(class)).collect();
+    format!(
+        "PROTOTYPES = np.array([\n{}])\nCATEGORIES = {categories:?}\nCLASSES = [{}]\n\
+         SPACING = {spacing:?}\nREACH = {reach:?}",
+        matrix(points),
+        classes.join(", ")
+    )
 }
 
 /// NumPy code over all nodes at once. Short lines also keep it within the parser's nesting limit.
@@ -105,6 +144,7 @@ impl Notation for Python {
             Node::Min => "smaller(#1, #2)".into(),
             Node::Max => "larger(#1, #2)".into(),
             Node::Sqrt => "np.sqrt(np.abs(#1))".into(),
+            Node::Log => "np.log(np.abs(#1))".into(),
             Node::IfNew => "np.where(n_j == 0, #1, #2)".into(),
             Node::Norm => "norm(#1)".into(),
             Node::SquaredDistance | Node::AbsoluteDistance => format!("{node}(#1, #2)"),

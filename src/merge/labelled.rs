@@ -29,7 +29,7 @@ pub(crate) fn place_by_class(
     points: &Matrix,
     classes: &[u32],
     (spacing, least_rows): (f64, u32),
-    seed: Seed,
+    shuffle: Option<Seed>,
     halt: &Halt,
 ) -> Result<ByClass> {
     let nearest = format!("if_new({}, 0 - sqdist(x, c_j))", -spacing);
@@ -40,7 +40,8 @@ pub(crate) fn place_by_class(
     let (mut values, mut placed) = (Vec::new(), Vec::new());
     for (class, rows) in members.iter().enumerate().filter(|(_, rows)| !rows.is_empty()) {
         let own = points.select(rows);
-        let labels = labels(&nearest, &params, Rows::new(&own), Some(seed.at(class)), halt)?;
+        let labels =
+            labels(&nearest, &params, Rows::new(&own), shuffle.map(|seed| seed.at(class)), halt)?;
         let counts = sizes(&labels);
         let (centroids, _) =
             means(own.iter().map(|p| (p, 1.0)), &labels, (counts.len(), own.width()));
@@ -79,8 +80,7 @@ pub(crate) fn from_stored(placement: &Placement, stored: &Prototypes) -> Result<
         let new =
             groups.iter().enumerate().filter_map(|(row, &g)| Some((row, numbers[g as usize]?)));
         let (kept, classes): (Vec<usize>, Vec<u32>) = new.unzip();
-        let seed = shuffle.unwrap_or(Seed(0));
-        let new = place_by_class(&far.select(&kept), &classes, (stored.spacing, 1), seed, halt)?;
+        let new = place_by_class(&far.select(&kept), &classes, (stored.spacing, 1), shuffle, halt)?;
         centroids = Matrix::from_values(
             points.width(),
             [centroids.values(), new.centroids.values()].concat(),
