@@ -88,13 +88,13 @@ pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
 }
 
 /// Reads a file that the user named; `what` is a noun such as "model".
-pub fn read(path: &Path, what: &str) -> Result<Vec<u8>> {
+pub(crate) fn read(path: &Path, what: &str) -> Result<Vec<u8>> {
     fs::read(path)
         .map_err(|e| Error::input(format!("cannot read the {what} {}: {e}", path.display())))
 }
 
 /// The same as UTF-8, without the byte order mark that Windows programs add.
-pub fn read_text(path: &Path, what: &str) -> Result<Vec<u8>> {
+pub(crate) fn read_text(path: &Path, what: &str) -> Result<Vec<u8>> {
     let bytes = read(path, what)?;
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
     if is_malformed {
@@ -104,13 +104,13 @@ pub fn read_text(path: &Path, what: &str) -> Result<Vec<u8>> {
 }
 
 /// Reads a JSON file that has a `format_version` at its top level.
-pub fn read_json<T: DeserializeOwned>(path: &Path, what: &str) -> Result<T> {
+pub(crate) fn read_json<T: DeserializeOwned>(path: &Path, what: &str) -> Result<T> {
     parse_json(&read_text(path, what)?, what)
         .map_err(|e| Error::input(format!("{}: {e}", path.display())))
 }
 
 /// Parses a JSON object whose `format_version` this program knows.
-pub fn parse_json<T: DeserializeOwned>(json: &[u8], what: &str) -> Result<T> {
+pub(crate) fn parse_json<T: DeserializeOwned>(json: &[u8], what: &str) -> Result<T> {
     if format_version(json, what)?.is_none() {
         refuse!("not a ccf-search {what}, or a damaged one: it has no format_version");
     }

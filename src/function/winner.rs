@@ -13,8 +13,10 @@ use crate::files::{self, FORMAT_VERSION};
 use crate::table::{Fingerprint, Table};
 use crate::{Error, Result, message, refuse};
 
+/// A function that a search came upon.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Found {
+    /// The function with its parameters.
     #[serde(flatten)]
     pub function: Function,
     /// Its fitness on the rows that it was found on.
@@ -25,11 +27,15 @@ pub struct Found {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Origin {
+    /// The command that found it.
     pub method: String,
+    /// The name of the table or the suite.
     pub dataset: String,
     /// The column that held the classes.
     pub label: String,
+    /// How its run was scored.
     pub protocol: Protocol,
+    /// Its run's seed.
     pub seed: u64,
     /// One for each table that it was searched on, those of the winners it started from included.
     pub fingerprints: Vec<Fingerprint>,
@@ -47,15 +53,19 @@ fn is_model(fields: &Map<String, Value>) -> bool {
 /// The contents of `winner.json`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Winner {
+    /// Always the current one in memory.
     #[serde(deserialize_with = "files::upgraded")]
     pub format_version: u32,
+    /// The function with its parameters.
     #[serde(flatten)]
     pub function: Function,
     /// `expression` with its redundant parts removed, and the same activations.
     pub simplified: Expr,
+    /// The size of `expression`.
     pub nodes: usize,
     /// Its fitness on the rows that it was found on, which is not a held-out score.
     pub train: f64,
+    /// Where it was found.
     pub origin: Origin,
     /// `expression` as a typed tree, for other programs.
     pub tree: Vec<TreeNode>,
@@ -65,12 +75,14 @@ impl Winner {
     /// `discover` tries its clusterers on long streams, so they suit about this many rows.
     pub(crate) const DISCOVER_ROWS: usize = 2000;
 
+    /// Derives the fields that follow from the expression.
     pub fn new(Found { function, train }: Found, origin: Origin) -> Self {
         let (nodes, tree) = (function.expression.size(), function.expression.tree());
         let simplified = function.simplified();
         Self { format_version: FORMAT_VERSION, function, simplified, nodes, train, origin, tree }
     }
 
+    /// Reads a winner's file, as [`Self::from_json`] does.
     pub fn read(path: &Path) -> Result<Self> {
         Self::from_json(&files::read_text(path, "winner")?)
             .map_err(|cause| Error::input(message!((path.display().to_string()) ": " (cause))))

@@ -146,7 +146,9 @@ impl Model {
 
         let is_fitted_here = stored.is_none();
         let scale = || stored.map_or_else(|| options.fit_scaler(&training, &sample), Ok);
-        let (trained_on, scaler) = rayon::join(|| Fingerprint::of(&training), scale);
+        // A classifier must know its rows, so that a test can leave their copies out.
+        let mark = if params.task == Task::Classify { Fingerprint::large } else { Fingerprint::of };
+        let (trained_on, scaler) = rayon::join(|| mark(&training), scale);
         let mut model = Self::untrained(scaler?, trained_on, params, options);
         let known = model.take_classes(&training);
         let known_of_sample: Cow<[_]> = match &drawn {

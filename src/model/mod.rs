@@ -16,6 +16,7 @@ mod alarm;
 mod category;
 mod file;
 mod fit;
+mod fresh;
 mod general;
 mod merged;
 mod options;

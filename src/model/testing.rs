@@ -6,8 +6,8 @@ use crate::table::{Table, list, match_names, quote};
 use crate::{Halt, Result, refuse};
 
 impl Model {
-    /// What a classifier's result on the labelled rows of `table` guarantees. Refuses rows that
-    /// it has seen. A class that it has never seen counts as an error.
+    /// What a classifier's result on the labelled rows of `table` guarantees. Rows that are no
+    /// fresh evidence are left out, and a table that it was trained on is refused. A class that it has never seen counts as an error.
     pub fn test(&self, table: &Table, delta: f64, halt: &Halt) -> Result<TestBound> {
         let (table, classes) = self.labelled(table, "bound test")?;
         if self.progress.has_unrecorded_rows {
@@ -29,11 +29,40 @@ impl Model {
                  new rows, or see its run's own score with `ccf-search runs`"
             );
         }
-        let labels = self.answer(Input::Table(&table), Detail::Categories, halt)?.labels;
+        if self.trained_on.has_groups() && table.group_names.is_empty() {
+            refuse!(
+                "the model was trained on rows in groups, and more rows of those groups guarantee \
+                 nothing; give these rows' groups with "[group]
+            );
+        }
+        let fresh = self.fresh_rows(&table);
+        if fresh.is_empty() {
+            refuse!(
+                "every row may be a copy of one that the model has seen, or of the same group, so \
+                 they guarantee nothing; give new rows"
+            );
+        }
+        let classes: Vec<u32> = fresh.iter().map(|&row| classes[row]).collect();
+        let rows = table.select(&fresh);
+        let labels = self.answer(Input::Table(&rows), Detail::Categories, halt)?.labels;
         let guesses = labels.iter().map(|&label| self.category(label).and_then(|c| c.class));
         let errors = guesses.zip(&classes).filter(|(guess, class)| *guess != Some(**class)).count();
         let commonest = sizes(&classes).into_iter().max().map(u64::from);
-        bound_test(errors as u64, classes.len() as u64, delta, commonest)
+        let mut bound = bound_test(errors as u64, classes.len() as u64, delta, commonest)?;
+        bound.left_out = (table.rows() - fresh.len()) as u64;
+        if bound.left_out > 0 {
+            bound.meaning += &format!(
+                " Left out as no fresh evidence: {} of the table's {} rows, which are copies or \
+                 share a group, among themselves or with training rows.",
+                bound.left_out,
+                table.rows()
+            );
+        }
+        if table.groups.is_some() && !self.trained_on.has_groups() {
+            bound.meaning += " The model was fitted without groups, so this also assumes that it \
+                              has seen no row of these groups.";
+        }
+        Ok(bound)
     }
 
     /// The rows that have a class, and their classes in the model's numbers. A class that the

@@ -9,16 +9,28 @@ use crate::Error;
 /// Where runs go by default.
 pub const RUNS: &str = "runs";
 
+/// A run that was found.
 pub struct Entry {
+    /// Where it is.
     pub folder: Folder,
     /// `None` where the settings are damaged.
     pub plan: Option<Plan>,
+    /// How far it has come.
     pub state: State,
 }
 
+/// How far a run has come.
 pub enum State {
+    /// It has a summary.
     Finished(Box<Summary>),
-    Unfinished { finished_searches: usize, is_running: bool },
+    /// It can be resumed.
+    Unfinished {
+        /// The searches whose results are stored.
+        finished_searches: usize,
+        /// Whether a process is at work on it.
+        is_running: bool,
+    },
+    /// Its settings or its summary cannot be read.
     Damaged(Error),
 }
 

@@ -30,18 +30,22 @@ pub struct Plan {
     pub command: String,
     /// In RFC 3339 with nanoseconds, so that the order of the text is the order in time.
     pub started: String,
+    /// The name of the table or the suite.
     pub dataset: String,
     /// The names of a suite's tables.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tables: Vec<String>,
+    /// Identifies its contents.
     pub table_digest: String,
     /// The trials and the final search.
     pub searches: usize,
+    /// For the whole run.
     pub time_limit: Option<Duration>,
     /// An absolute path.
     pub trace: Option<PathBuf>,
     /// The folder that the trace belongs to, which tells the run from a copy of it.
     pub traced_folder: Option<String>,
+    /// All that decides the result.
     pub settings: Settings,
 }
 
@@ -68,6 +72,7 @@ impl Plan {
 pub struct Folder(PathBuf);
 
 impl Folder {
+    /// Touches nothing on the disk.
     pub fn new(path: impl AsRef<Path>) -> Self {
         // Drops a trailing slash, which shells add.
         Self(path.as_ref().components().collect())
@@ -90,18 +95,22 @@ impl Folder {
         Ok(Self(path))
     }
 
+    /// As the user gave it.
     pub fn path(&self) -> &Path {
         &self.0
     }
 
+    /// The path as text.
     pub fn name(&self) -> String {
         self.0.to_string_lossy().into_owned()
     }
 
+    /// Whether a run was started here.
     pub fn holds_run(&self) -> bool {
         self.file(SETTINGS).exists() || self.is_finished()
     }
 
+    /// Whether the run has a summary.
     pub fn is_finished(&self) -> bool {
         self.file(SUMMARY).exists()
     }
@@ -161,6 +170,7 @@ impl Folder {
         Ok(())
     }
 
+    /// Reads `settings.json`.
     pub fn plan(&self) -> Result<Plan> {
         self.check_holds_run()?;
         checksum::read(&self.file(SETTINGS), SETTINGS, "run")
@@ -187,6 +197,7 @@ impl Folder {
         self.file(&if number == 0 { TABLE.into() } else { format!("table-{number}.bin") })
     }
 
+    /// Reads `summary.json`. Refuses an unfinished or a damaged run.
     pub fn summary(&self) -> Result<Summary> {
         self.check_finished()?;
         let path = self.file(SUMMARY);
@@ -220,6 +231,7 @@ impl Folder {
         shell_line([if name.starts_with('-') { format!("./{name}") } else { name }])
     }
 
+    /// The shell command that finishes the run.
     pub fn resume_command(&self) -> String {
         format!("ccf-search resume {}", self.argument())
     }

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard};
 
+/// Counts that the searches raise and another thread reads.
 #[derive(Debug, Default)]
 pub struct Progress {
     /// Kept apart from the rest, so that counting a candidate takes no lock.
@@ -10,18 +11,23 @@ pub struct Progress {
     rest: Mutex<Snapshot>,
 }
 
+/// [`Progress`] at one moment.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Snapshot {
+    /// All that are to be done.
     pub searches: usize,
+    /// Those that are done.
     pub finished: usize,
     /// The sum of the searches' budgets.
     pub budget: u64,
+    /// The candidates so far.
     pub evaluations: u64,
     /// The best fitness in any search.
     pub best: Option<f64>,
 }
 
 impl Progress {
+    /// The counts as they are now.
     pub fn snapshot(&self) -> Snapshot {
         Snapshot { evaluations: self.evaluations.load(Relaxed), ..*self.rest() }
     }

@@ -20,9 +20,11 @@ pub struct Watch {
     pub halt: Halt,
     /// By when all searches should have ended.
     pub deadline: Option<Instant>,
+    /// What has been done so far.
     pub progress: Progress,
 }
 
+/// Reads a time such as `90s` or `2h`.
 pub fn parse_time_limit(text: &str) -> Result<Duration> {
     let limit = humantime::parse_duration(text).ok();
     limit.filter(|limit| !limit.is_zero() && *limit <= LONGEST).ok_or_else(|| {

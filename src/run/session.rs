@@ -12,6 +12,7 @@ use crate::{Error, Result, files};
 
 const TRACE_OF_COPY: &str = "trace.jsonl";
 
+/// A run that this process has locked.
 pub struct Session {
     folder: Folder,
     plan: Plan,
@@ -73,14 +74,17 @@ impl Session {
         Ok(Self { folder, plan, experiment, _lock })
     }
 
+    /// Where the run is.
     pub fn folder(&self) -> &Folder {
         &self.folder
     }
 
+    /// What it is to do.
     pub fn plan(&self) -> &Plan {
         &self.plan
     }
 
+    /// Its settings and its tables.
     pub fn experiment(&self) -> &Experiment {
         &self.experiment
     }

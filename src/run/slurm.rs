@@ -11,9 +11,11 @@ use super::folder::SLURM;
 use super::{Folder, Session, shell_line};
 use crate::{Error, Result, files, refuse};
 
+/// How to submit a run.
 pub struct Request {
     /// The `ccf-search` binary, at a path that the nodes share.
     pub program: PathBuf,
+    /// The size of the array.
     pub tasks: usize,
     /// For each task. `None` uses the processors that Slurm gives it.
     pub threads: Option<usize>,
@@ -21,15 +23,20 @@ pub struct Request {
     pub options: Vec<String>,
 }
 
+/// The jobs that were queued.
 #[derive(Debug, Serialize)]
 pub struct Submission {
+    /// The run's folder.
     pub run: String,
+    /// The id of the array of searches.
     pub array_job: String,
+    /// The id of the job that writes the results.
     pub merge_job: String,
     /// The cluster that Slurm chose, where it had a choice.
     pub cluster: Option<String>,
     /// No more than there are searches to do.
     pub tasks: usize,
+    /// The folder of the jobs' scripts and logs.
     pub logs: String,
 }
 

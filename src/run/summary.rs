@@ -15,29 +15,39 @@ use crate::{Result, refuse};
 /// The contents of `summary.json`. It holds no timing, so equal runs have equal summaries.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
+    /// That of the file.
     pub format_version: u32,
     /// The folder, as the user named it. Empty for a run without one.
     pub run: String,
+    /// The command that made the run.
     pub method: String,
+    /// The name of the table or the suite.
     pub dataset: String,
     /// In a run on a suite, the names of its tables.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tables: Vec<String>,
+    /// How the trials were scored.
     pub protocol: Protocol,
+    /// Whether the networks cluster or classify.
     pub task: Task,
     /// The shell command that repeats the run. Empty for a run without a folder.
     pub command: String,
     /// Over the trials; `None` without any.
     pub score: Option<Spread>,
+    /// The same for each baseline.
     pub baselines: Option<Baselines<Spread>>,
     /// The column that held the classes.
     pub label: String,
+    /// The rows that have a class.
     pub labelled_rows: usize,
     /// Identifies the table by its contents.
     pub table_digest: String,
+    /// All that decides the result.
     pub settings: Settings,
+    /// The search that found the winner.
     #[serde(flatten)]
     pub final_search: FinalSearch,
+    /// By repeat, then by fold.
     pub trials: Vec<Trial>,
     /// Of all the fields but `run` and `command`, in which equal runs may differ.
     pub checksum: String,

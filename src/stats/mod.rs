@@ -17,6 +17,7 @@ pub use test_bound::{TestBound, bound_test};
 
 use crate::{Parameter, Result, refuse};
 
+/// The arithmetic mean; NaN of no values.
 pub fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
 }

@@ -26,6 +26,7 @@ pub enum Hypotheses {
     TightestBox { dimensions: u64 },
 }
 
+/// What a learner achieves on its training rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Learner {
     /// It gets every training row right.
@@ -34,14 +35,18 @@ pub enum Learner {
     Any,
 }
 
+/// The training rows that suffice for an error and a risk.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct SampleBound {
     /// Rounded up. `None` where it does not fit in 64 bits; `log10_samples` always does.
     pub samples: Option<u64>,
+    /// Their logarithm, which is there however many they are.
     pub log10_samples: f64,
     /// Over 10^12 rows, so of no practical use.
     pub too_large: bool,
+    /// The error to stay under.
     pub epsilon: f64,
+    /// The risk that the bound does not hold.
     pub delta: f64,
     /// The number, what it means and what it assumes, ready to print.
     pub meaning: String,

@@ -11,8 +11,11 @@ use super::Spread;
 /// Where there is no variance, `t` and `df` are `None`, and `p` is 1 for equal means, else 0.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct TTest {
+    /// The statistic.
     pub t: Option<f64>,
+    /// Its degrees of freedom.
     pub df: Option<f64>,
+    /// Two-sided.
     pub p: f64,
     /// The 95% interval of the difference.
     pub interval: [f64; 2],

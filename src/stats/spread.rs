@@ -5,8 +5,10 @@ use serde::{Deserialize, Serialize};
 
 use super::mean;
 
+/// A mean and a standard deviation.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Spread {
+    /// The arithmetic mean.
     pub mean: f64,
     /// The sample standard deviation: exactly 0 for one value, or for equal ones.
     pub sd: f64,

@@ -8,12 +8,18 @@ use crate::{Result, refuse};
 /// The work grows with the root of the rows, and is a fraction of a second here.
 const MAX_ROWS: u64 = 1_000_000_000;
 
+/// An upper limit on the error on new rows.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct TestBound {
     /// The exact one-sided Clopper-Pearson limit.
     pub error_at_most: f64,
+    /// The rows that were classified wrongly.
     pub errors: u64,
+    /// The rows that were counted.
     pub rows: u64,
+    /// The rows that were not, because they were no fresh evidence.
+    pub left_out: u64,
+    /// The risk that the limit does not hold.
     pub delta: f64,
     /// The error of always guessing the commonest class, where the classes are known.
     pub guessing_error: Option<f64>,
@@ -51,7 +57,16 @@ pub fn bound_test(errors: u64, rows: u64, delta: f64, commonest: Option<u64>) ->
          training or choosing the classifier.",
         rounded_up(error_at_most)
     );
-    Ok(TestBound { error_at_most, errors, rows, delta, guessing_error, uninformative, meaning })
+    Ok(TestBound {
+        error_at_most,
+        errors,
+        rows,
+        left_out: 0,
+        delta,
+        guessing_error,
+        uninformative,
+        meaning,
+    })
 }
 
 /// The `1 - delta` quantile of Beta(errors + 1, rows - errors).

@@ -11,6 +11,8 @@ use super::{Table, Values};
 
 /// Distinct rows in a sample.
 const SAMPLE: usize = 256;
+/// The same where single rows are to be recognised.
+const LARGE_SAMPLE: usize = 1 << 14;
 /// The log likelihood ratio past which shared rows are not put down to chance.
 const EVIDENCE: f64 = 12.0;
 /// The share of rows, beyond those expected by chance, that counts as reuse.
@@ -28,6 +30,13 @@ pub struct Fingerprint {
     /// A hash of each whole column, to know the first table when some of its columns are gone.
     #[schemars(with = "String")]
     whole_columns: Sample,
+    /// Hashes of the groups' names, if the rows had groups.
+    #[serde(default, skip_serializing_if = "Sample::is_empty")]
+    #[schemars(with = "String")]
+    groups: Sample,
+    /// Whether the samples have room for 16,384 hashes, and not 256.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_large: bool,
 }
 
 /// How many rows have each hash.
@@ -41,40 +50,69 @@ impl Fingerprint {
         &self.columns
     }
 
+    /// Enough to tell whether another table shares many rows with this one.
     pub fn of(table: &Table) -> Self {
+        Self::with_room(table, false)
+    }
+
+    /// Also enough to tell which rows and groups it shares, up to 16,384 distinct ones.
+    pub fn large(table: &Table) -> Self {
+        Self::with_room(table, true)
+    }
+
+    fn with_room(table: &Table, is_large: bool) -> Self {
         let (rows, whole_columns) = hash(varying(table), table.rows());
-        Self {
+        let mut fingerprint = Self {
             columns: varying(table).map(|(name, _)| name.clone()).collect(),
-            rows: Sample::lowest(rows),
+            rows: Sample::default(),
             whole_columns: Sample(whole_columns.into_iter().map(|hash| (hash, 1)).collect()),
-        }
+            groups: Sample::default(),
+            is_large,
+        };
+        fingerprint.rows = Sample::lowest(rows, fingerprint.room());
+        fingerprint.groups = Sample::lowest(group_hashes(table), fingerprint.room());
+        fingerprint
+    }
+
+    fn room(&self) -> usize {
+        if self.is_large { LARGE_SAMPLE } else { SAMPLE }
     }
 
     /// The fingerprint of the rows so far together with those of `table`.
     #[must_use]
     pub fn including(mut self, table: &Table) -> Self {
-        for (hash, count) in Sample::lowest(self.hashes(table)).0 {
-            // Rows that are shown again are not more common for it.
-            let known = self.rows.0.entry(hash).or_default();
-            *known = count.max(*known);
-        }
-        while self.rows.0.len() > SAMPLE {
-            self.rows.0.pop_last();
-        }
+        self.rows.include(self.hashes(table), self.room());
+        self.groups.include(group_hashes(table), self.room());
         self
+    }
+
+    /// Whether the rows had groups with names.
+    pub(crate) fn has_groups(&self) -> bool {
+        !self.groups.is_empty()
+    }
+
+    /// For each row of `table`, whether it may be a copy of a fingerprinted one. Empty if the
+    /// columns differ.
+    pub(crate) fn copied_rows(&self, table: &Table) -> Vec<bool> {
+        self.rows.suspects(&self.hashes(table), self.room())
+    }
+
+    /// For each row of `table`, whether it may be of a fingerprinted group. Empty without groups.
+    pub(crate) fn rows_of_known_groups(&self, table: &Table) -> Vec<bool> {
+        self.groups.suspects(&group_hashes(table), self.room())
     }
 
     /// About how many rows there were: the lowest hashes take up their share of the range.
     pub(crate) fn estimated_rows(&self) -> usize {
         let sampled = self.rows.rows_where(|_, _| true);
-        let ceiling = self.rows.0.keys().nth(SAMPLE - 1);
+        let ceiling = self.rows.0.keys().nth(self.room() - 1);
         ceiling.map_or(sampled, |&hash| sampled * (1u64 << 48) as f64 / hash as f64) as usize
     }
 
     /// Whether `table` shares more rows with the fingerprinted one than chance explains.
     pub fn is_reused_by(&self, table: &Table) -> bool {
         let old = &self.rows;
-        let ceiling = old.0.keys().nth(SAMPLE - 1).copied().unwrap_or(u64::MAX);
+        let ceiling = old.ceiling(self.room());
         let mut new = Sample::default();
         for hash in self.hashes(table).into_iter().filter(|&hash| hash <= ceiling) {
             *new.0.entry(hash).or_default() += 1;
@@ -111,6 +149,12 @@ impl Fingerprint {
     }
 }
 
+/// Of each row's group's name; empty without named groups.
+fn group_hashes(table: &Table) -> Vec<u64> {
+    let names = Vec::from_iter(table.group_names.iter().map(|name| xxh3_64(name.as_bytes()) >> 16));
+    table.groups.iter().flatten().filter_map(|&group| names.get(group as usize).copied()).collect()
+}
+
 fn varying(table: &Table) -> impl Iterator<Item = (&String, &Values)> {
     table.features.iter().map(|c| (&c.name, &c.values)).filter(|(_, values)| !values.is_constant())
 }
@@ -136,12 +180,40 @@ fn hash<'a>(
 }
 
 impl Sample {
-    fn lowest(hashes: Vec<u64>) -> Self {
+    fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Up to this hash, the sample has all that there were.
+    fn ceiling(&self, room: usize) -> u64 {
+        self.0.keys().nth(room - 1).copied().unwrap_or(u64::MAX)
+    }
+
+    fn include(&mut self, hashes: Vec<u64>, room: usize) {
+        for (hash, count) in Self::lowest(hashes, room).0 {
+            // Rows that are shown again are not more common for it.
+            let known = self.0.entry(hash).or_default();
+            *known = count.max(*known);
+        }
+        while self.0.len() > room {
+            self.0.pop_last();
+        }
+    }
+
+    /// Which of `hashes` may be among those that were sampled. Those above the ceiling cannot be
+    /// checked, so they are trusted only if none below it is.
+    fn suspects(&self, hashes: &[u64], room: usize) -> Vec<bool> {
+        let is_known = |hash: &u64| self.0.contains_key(hash);
+        let ceiling = if hashes.iter().any(is_known) { self.ceiling(room) } else { u64::MAX };
+        hashes.iter().map(|hash| *hash > ceiling || is_known(hash)).collect()
+    }
+
+    fn lowest(hashes: Vec<u64>, room: usize) -> Self {
         let (mut counts, mut ceiling) = (BTreeMap::new(), u64::MAX);
         for hash in hashes {
             if hash < ceiling {
                 *counts.entry(hash).or_default() += 1;
-                if counts.len() > SAMPLE {
+                if counts.len() > room {
                     ceiling = counts.pop_last().map_or(ceiling, |(highest, _)| highest);
                 }
             }

@@ -24,6 +24,7 @@ pub fn suite_run(method: &str, scores: &[f64]) -> Summary {
         let (table, mut baselines) = (format!("t{number:02}"), trial.baselines);
         (baselines.stock, baselines.tuned) = (0.1, None);
         trial.held_out_rows.clear();
+        summary.tables.push(table.clone());
         trial.held_out_tables.push(table.clone());
         let table_digest = table.clone();
         trial.table_scores.push(TableScore {

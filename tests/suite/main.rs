@@ -8,6 +8,7 @@ mod comparing;
 mod discover;
 mod engine;
 mod experiment;
+mod fresh_rows;
 mod generalization;
 mod grammar;
 mod honest_scores;

@@ -220,7 +220,7 @@ fn a_page_about_a_model_says_what_sets_each_category_apart() {
     // The middle class has the mean size, so no difference of means would find it.
     let row = |n: usize| {
         let (class, colour) = (n % 3, if n % 3 == 2 { "<b>red" } else { "blue" });
-        format!("{},{colour},{},k{class}\n", 1000 * (class + 1) + n / 3, n / 3 % 5)
+        format!("{}.5,{colour},{},k{class}\n", 1000 * (class + 1) + n / 3, n / 3 % 5)
     };
     sandbox.write(
         "t.csv",
@@ -232,7 +232,7 @@ fn a_page_about_a_model_says_what_sets_each_category_apart() {
         verdict(&page).contains("30 rows in 3 categories") && page.contains("accuracy is 1.000")
     );
     let of = |class: &str| page.split(&format!(": {class}</th>")).nth(1).unwrap();
-    let size = "<b>size</b> is 2001 to 2008 <span class=\"note\">in 80% of its rows, and 0% of";
+    let size = "<b>size</b> is 2001.5 to 2008.5 <span class=\"note\">in 80% of its rows, and 0% of";
     assert!(
         of("k1").starts_with(&format!("<td>10</td><td>33%</td><td><div>{size}")),
         "{}",
