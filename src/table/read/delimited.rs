@@ -139,7 +139,10 @@ impl Tokeniser {
             let (number, length) = match leading_number(rest).filter(ends_cell) {
                 Some(number) if !self.in_quotes => number,
                 _ if self.in_quotes || rest.starts_with(b"\"") => {
-                    let Some(length) = self.take_quoted(rest)? else { return Ok(false) };
+                    let Some(length) = self.take_quoted(rest)? else {
+                        // A comment's quote need not close.
+                        return Ok(offset == 0 && line.starts_with("# ") && self.finish().is_err());
+                    };
                     at += length + 1;
                     continue;
                 }

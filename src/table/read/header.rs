@@ -315,17 +315,18 @@ fn is_dashes(record: &Record) -> bool {
     record.filled() > 0 && record.iter().all(|cell| cell.trim_matches(['-', '=']).is_empty())
 }
 
-/// Whether at least half of its cells are units of measure.
+/// Whether at least a third of its cells are units of measure.
 fn has_units(record: &Record) -> bool {
     static UNIT: LazyLock<Regex> = LazyLock::new(|| {
         let all = r"(?x)^([(\[].*[)\]]|\S*[/°%µμ^²³Ω$€£‰]\S*|[kMGhcdmun]?(m[23]?|g|s|[lL]|N|Nm|Pa|bar|V|A|Wh?|J|Hz|mol|S)
             |K|C|F|h|(?i:deg\ ?[cf]?|degrees?|celsius|kelvin|rad|min|sec|hr|days?|y(ea)?rs?|rpm|pp[mb]|psi
-            |db|lux|lbs?|oz|ft|in(ch)?|mph|kph|mmhg|bpm|k?cal|ohms?|percent|pct|counts?|usd|eur|gbp|units?))$";
+            |db|lux|lbs?|oz|ft|in(ch)?|mph|kph|mmhg|bpm|k?cal|ohms?|percent|pct|counts?|usd|eur|gbp|units?
+            |(kilo|milli|centi|micro)?(met(er|re)|lit(er|re)|gram|second|watt|volt|newton|amp)s?|(minute|hour|tonne)s?))$";
         Regex::new(all).expect("the pattern is valid")
     });
     let cells = record.iter().filter(|cell| !is_gap(cell)).take(50);
-    is_dashes(record)
-        || 2 * cells.clone().filter(|cell| UNIT.is_match(cell)).count() >= cells.count()
+    let units = cells.clone().filter(|cell| UNIT.is_match(cell)).count();
+    is_dashes(record) || (3 * units >= cells.count() && !names_label(record))
 }
 
 fn refuse_to_guess<T>(record: &Record) -> Result<T> {

@@ -185,10 +185,14 @@ impl Layout {
             Kind::Numbers => is_gap(cell) || looks_numeric(cell),
             kind => kind != Kind::Dates || !cell.starts_with('#'),
         };
-        record.is_marked()
-            && record.line > self.last_above
-            && !(self.length.map_or(record.filled() > 1, |length| record.len() == length)
-                && self.columns.iter().zip(record.iter()).all(fits))
+        let could_be_row = || {
+            let is_spaced = record.get(0).starts_with("# ")
+                && (self.head.is_empty() || !self.head.iter().all(Record::is_marked));
+            self.length.map_or(record.filled() > 1, |length| record.len() == length)
+                && self.columns.iter().zip(record.iter()).all(fits)
+                && !is_spaced
+        };
+        record.is_marked() && record.line > self.last_above && !could_be_row()
     }
 
     /// Whether a record that is no comment is a row. Refuses one of the wrong length.

@@ -84,10 +84,14 @@ fn comments_and_units_in_other_places() {
         after(0, "# as, wide, as, rows"),
         after(5, "#4.1,20.5,1.0,oak"),
         after(18, "// the end"),
+        after(9, "# he said, \"stop"),
         format!("{}{}", "# a, b, c, d, e\n".repeat(300), after(0, "mm,mm,g,")),
     ] {
         assert_eq!(reads(&text, "").0, Table { name: "table".into(), ..clean() }, "{text}");
     }
+    assert_eq!(reads("kind,x\na,1.5\n# b,2.5\nb,3.5\n", "").0.rows(), 2);
+    let units = "v,t,m\nrev/min,newton metre,t\n1.5,2,3.5\n2.5,1,0.5\n";
+    assert_eq!(names(&reads(units, "").0), ["v", "t", "m"]);
     let colours = rewritten(|n, line| {
         format!("{},{line}", if n == 0 { "ink" } else { ["#ff0000", "#00ff00"][n % 2] })
     });
