@@ -195,6 +195,8 @@ class _Network(BaseEstimator):  # type: ignore[misc]
             self._first_rows.add(self._frame(X), _row_classes(target))
             labels = self.labels_[-len(labels) :] if self._fit_first_rows() else labels
         self.labels_, self.n_iter_ = labels, 1
+        if self._first_rows is None:
+            self._stream = self._model
         if self.constant_features_:
             _warn(f"the model leaves out {self.constant_features_}, which were constant in fit")
         _warn_of_cells(clipped, unseen)

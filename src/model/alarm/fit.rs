@@ -130,7 +130,23 @@ impl Examples {
         for (row, &label) in residuals.values_mut().chunks_mut(width).zip(&labels) {
             row.iter_mut().zip(means.row(label as usize)).for_each(|(x, mean)| *x -= mean);
         }
+        shorten_longest(&mut residuals);
         Whitening::fit(&residuals, numbers.len())
+    }
+}
+
+/// Cuts each residual to twice the length that nine in ten are within, unless that is 0. A few
+/// glitches would otherwise pass for the spread of their classes.
+fn shorten_longest(residuals: &mut Matrix) {
+    let squares = |row: &[f64]| row.iter().map(|x| x * x).sum::<f64>();
+    let mut all: Vec<f64> = residuals.iter().map(squares).collect();
+    let (place, width) = (all.len() * 9 / 10, residuals.width());
+    let most = 4.0 * *all.select_nth_unstable_by(place, f64::total_cmp).1;
+    for row in
+        residuals.values_mut().chunks_mut(width).filter(|row| most > 0.0 && squares(row) > most)
+    {
+        let factor = (most / squares(row)).sqrt();
+        row.iter_mut().for_each(|x| *x *= factor);
     }
 }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Observation;
 use crate::art::squared_distance;
 use crate::model::Model;
-use crate::model::alarm::{Limits, Place, are_tame};
+use crate::model::alarm::{Alarm, Limits, Place, are_tame};
 
 /// The latest strays that are kept.
 const STRAYS: usize = 128;
@@ -32,6 +32,8 @@ struct Stray {
     /// When it came.
     row: u64,
     class: Option<u32>,
+    /// It is in the tail of the ordinary rows, which must not blur the start of a new kind.
+    is_tail: bool,
     point: Vec<f64>,
 }
 
@@ -45,7 +47,9 @@ impl Strays {
         if self.0.len() >= STRAYS {
             self.0.pop_front();
         }
-        let is_near = |a: &Stray, b: &Stray| squared_distance(&a.point, &b.point) <= reach;
+        let is_near = |a: &Stray, b: &Stray| {
+            a.is_tail == b.is_tail && squared_distance(&a.point, &b.point) <= reach
+        };
         if self.0.iter().filter(|other| is_near(other, &stray)).count() + 1 < RECURRENCES {
             self.0.push_back(stray);
             return None;
@@ -74,6 +78,18 @@ impl Model {
         squared_distance(point, self.alarm.references.point(reference)) <= self.squared_reach()
     }
 
+    /// Whether a category with another name, or none, is within reach. Only labels may add a
+    /// reference there; otherwise one category would creep over its neighbour, given time.
+    pub(super) fn is_on_border(&self, point: &[f64], category: u32) -> bool {
+        let name = self.category(category).and_then(|own| own.class);
+        let references = &self.alarm.references;
+        references.iter().any(|(place, other)| {
+            other.category != category
+                && (name.is_none() || references.class(place) != name)
+                && self.is_of_one_kind(point, place)
+        })
+    }
+
     /// Keeps a stray. If its kind has now recurred, returns the category that takes that kind: a
     /// known one that it continues or that has its class, else a new one.
     pub(super) fn note_stray(
@@ -87,7 +103,8 @@ impl Model {
         if self.progress.strays.are_crowded(now) {
             reach = reach.max(0.4 * row.score * row.score);
         }
-        let stray = Stray { row: now, class, point: row.point.clone() };
+        let is_tail = row.score <= limits.stray.midpoint(limits.outlier);
+        let stray = Stray { row: now, class, is_tail, point: row.point.clone() };
         let kind = self.progress.strays.add(stray, reach)?;
 
         let share = 1.0 / kind.len() as f64;
@@ -102,7 +119,6 @@ impl Model {
             references[place].least_score = 0.0;
             scores.push(score);
         }
-        let score = share * scores.iter().sum::<f64>();
         let radius: f64 =
             kind.iter().map(|s| share * squared_distance(&s.point, &centre).sqrt()).sum();
         references.search(&centre, &mut nearest);
@@ -110,8 +126,8 @@ impl Model {
 
         let own = self.category_mut(neighbour);
         // A young category has not yet seen all of its kind.
-        let least = if own.is_new && own.rows < 500 { 2.0 * reach.sqrt() } else { LEAST_DISTANCE };
-        let is_tail = score < limits.stray.midpoint(limits.outlier);
+        let is_young = own.is_new && own.rows < 500;
+        let least = if is_young { 2.0 * reach.sqrt() } else { LEAST_DISTANCE };
         let is_apart = !is_tail && distance > least.max(1.4 * radius);
         let labelled =
             commonest_class(&kind).filter(|&class| (class as usize) < self.classes.len());
@@ -123,12 +139,13 @@ impl Model {
             _ => neighbour,
         };
         let class = self.category_mut(category).class;
-        if is_tail {
-            self.add_reference(category, class, &centre, 0.0);
-        } else {
+        let has_room = 4 * self.alarm.references.len() < 5 * Alarm::usual_references(centre.len());
+        if !is_tail && (is_apart || is_young || named.is_some()) {
             for stray in kind.iter().rev().take(2 * RECURRENCES) {
                 self.add_reference(category, class, &stray.point, 0.0);
             }
+        } else if (has_room || !is_tail) && !self.is_on_border(&centre, category) {
+            self.add_reference(category, class, &centre, 0.0);
         }
         if !is_apart {
             // Rows that recur at the edge of a category are ordinary, however they scored.

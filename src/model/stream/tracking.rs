@@ -13,9 +13,10 @@ use crate::model::{Assignment, Category, Model};
 
 /// A reference is the mean of about this many of its latest rows, at most.
 const REMEMBERED_ROWS: u32 = 256;
-/// A category moves after this many of its rows, by this share of their mean offset.
+/// A category moves after this many of its rows, by their mean offset times a gain in this range.
+/// Among close references, offsets show only a small part of the drift.
 const ROWS_PER_SHIFT: u32 = 32;
-const SHIFT_RATE: f64 = 0.6;
+const GAINS: (f64, f64) = (0.6, 1.8);
 /// A new category takes ordinary rows as references until it has this many.
 const REFERENCES_OF_NEW_CATEGORY: u32 = 64;
 /// A reference survives at most this many contrary labels in a row.
@@ -203,23 +204,28 @@ impl Model {
         let Reference { category, rows, .. } = *reference;
         let (class, count) = (references.class(row.place), references.len());
         let position = self.position(category).expect("a reference has a category");
-        let Category { track, is_new, .. } = &mut self.categories[position];
-        let references = &mut self.alarm.references;
+        let own = &self.categories[position];
+        let has_room = count < Alarm::usual_references(row.point.len())
+            || (own.is_new && own.track.references < REFERENCES_OF_NEW_CATEGORY);
+        let is_inside = row.score <= limits.stray;
+        let adds = is_inside
+            && has_room
+            && row.score > limits.median
+            && (is_labelled || !self.is_on_border(&row.point, category));
+        let (track, references) =
+            (&mut self.categories[position].track, &mut self.alarm.references);
 
         track.rows_since_review = track.rows_since_review.saturating_add(1);
         track.rows_since_shift = track.rows_since_shift.saturating_add(1);
         track.offsets.resize(row.point.len(), 0.0);
         let pairs = row.point.iter().zip(references.point(row.place));
         track.offsets.iter_mut().zip(pairs).for_each(|(sum, (x, own))| *sum += x - own);
-        let is_inside = row.score <= limits.stray;
-        let has_room = count < Alarm::usual_references(row.point.len())
-            || (*is_new && track.references < REFERENCES_OF_NEW_CATEGORY);
-        let adds = is_inside && has_room && row.score > limits.median;
         if is_inside && !adds {
             references.pull(row.place, &row.point, 1.0 / f64::from(rows));
         }
         if track.rows_since_shift >= ROWS_PER_SHIFT {
-            let rate = SHIFT_RATE / f64::from(ROWS_PER_SHIFT);
+            let gain = self.alarm.whitening.variance.sqrt() / limits.stray;
+            let rate = gain.min(GAINS.1).max(GAINS.0) / f64::from(ROWS_PER_SHIFT);
             track.offsets.iter_mut().for_each(|sum| *sum *= rate);
             references.shift(category, &track.offsets);
             track.offsets.fill(0.0);

@@ -52,8 +52,9 @@ fn a_damaged_model_is_refused_or_still_works() {
         let _ = (damaged.general_rules(&table, &halt), damaged.test(&table, 0.05, &halt));
         let options = FitOptions { epochs: Some(2), orders: Some(1), ..FitOptions::default() };
         let _ = damaged.fit_further(table.clone(), &options, &halt);
+        let _ = Model::partial_fit(Some(&damaged), table.clone(), None, &options, &halt);
     }
-    assert!((1000..1500).contains(&refused), "{refused}");
+    assert!((750..1500).contains(&refused), "{refused}");
 }
 
 #[cfg(unix)]

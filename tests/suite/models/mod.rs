@@ -1,13 +1,16 @@
 //! `fit`, `predict` and `inspect`, through the binary and the library.
 
+mod alarm;
 mod files;
+mod misfits;
+mod streams;
 
 use ccf_search::art::{Coordinates, Params};
 use ccf_search::function::{Fixed, Found, Function, Origin, Protocol, Space, Winner};
 use ccf_search::model::{FitOptions, Model, Presentation};
-use ccf_search::random::Seed;
+use ccf_search::random::{Rng, Seed};
 use ccf_search::stats::ari;
-use ccf_search::table::{Fingerprint, Scaler, Table};
+use ccf_search::table::{Fingerprint, Label, Scaler, Table};
 use ccf_search::{Error, Halt};
 use rand::RngExt;
 use serde_json::{Value, json};
@@ -24,6 +27,50 @@ fn blobs(rows: usize) -> (Table, Vec<u32>) {
     let centres = truth.iter().flat_map(|&corner| corners[corner as usize]);
     let values: Vec<f64> = centres.map(|centre| centre + rng.random::<f64>()).collect();
     (table_of(3, &values), truth)
+}
+
+/// Blobs of unit variance. Blob `k` lies on axis `k`, or at 0 if there is no such axis.
+struct Blobs {
+    count: usize,
+    width: usize,
+    distance: f64,
+    rng: Rng,
+}
+
+impl Blobs {
+    fn new(count: usize, width: usize) -> Self {
+        Self { count, width, distance: 12.0, rng: Seed(count as u64).rng() }
+    }
+
+    fn row(&mut self, blob: usize) -> Vec<f64> {
+        let cell = |axis| {
+            let noise = (0..12).map(|_| self.rng.random::<f64>()).sum::<f64>() - 6.0;
+            noise + if axis == blob { self.distance } else { 0.0 }
+        };
+        (0..self.width).map(cell).collect()
+    }
+
+    fn line(&mut self, blob: usize, class: Option<&str>) -> String {
+        let cells: String = self.row(blob).iter().map(|cell| format!("{cell:.3},")).collect();
+        format!("{cells}{}\n", class.unwrap_or_default())
+    }
+
+    /// The blobs take turns, and blob `k` has the class `ck`.
+    fn table(&mut self, rows: usize) -> Table {
+        let values = Vec::from_iter((0..rows).flat_map(|row| self.row(row % self.count)));
+        let classes = (0..rows).map(|row| Some(format!("c{}", row % self.count)));
+        Table { label: Some(Label::from_names("class", classes)), ..table_of(self.width, &values) }
+    }
+}
+
+/// With copies of these files of `tests/tables`.
+fn sandbox_with(files: &[&str]) -> Sandbox {
+    let sandbox = Sandbox::new();
+    for file in files {
+        let path = format!("{}/tests/tables/{file}", env!("CARGO_MANIFEST_DIR"));
+        sandbox.write(file, std::fs::read(path).unwrap());
+    }
+    sandbox
 }
 
 fn in_file_order(rho: f64) -> FitOptions {
@@ -84,20 +131,23 @@ fn the_training_vectors_survive_a_saved_model() {
         let new = sandbox.json("predict --model m.json --dataset new.csv");
         let mut actual = json!({
             "labels": fit["labels"], "categories": fit["categories"], "epochs": fit["epochs"],
-            "new_labels": new["labels"], "new_novel": new["novel"],
+            "new_labels": new["labels"],
         });
-        if let Some(classes) = new.get("classes") {
-            actual["new_classes"] = classes.clone();
+        if case["task"] == "classify" {
+            actual["new_classes"] = new["classes"].clone();
         }
-        assert_eq!(actual, case["expected"], "{flags}");
+        // That is the network's own flag, which the tests of the engine check.
+        let mut expected = case["expected"].clone();
+        expected.as_object_mut().unwrap().remove("new_novel");
+        assert_eq!(actual, expected, "{flags}");
     }
 }
 
 #[test]
 fn rho_is_chosen_printed_and_can_be_given_back() {
     let sandbox = Sandbox::new();
-    let (_, notes) = sandbox.expect(0, "fit --dataset iris");
-    let chosen = sandbox.json("fit --dataset iris");
+    let (_, notes) = sandbox.expect(0, "fit --dataset iris --ccf weber");
+    let chosen = sandbox.json("fit --dataset iris --ccf weber");
     assert!(notes.contains(&format!("ρ = {} by ARI", chosen["rho"])), "{notes}");
     assert!(number(&chosen["ari"]) > 0.6);
     let again = sandbox.json(&format!("fit --dataset iris --threads 1 --rho {}", chosen["rho"]));
@@ -105,15 +155,17 @@ fn rho_is_chosen_printed_and_can_be_given_back() {
     let one = sandbox.json(&format!("fit --dataset iris --orders 1 --rho {}", chosen["rho"]));
     assert!(number(&one["ari"]) <= number(&chosen["ari"]));
     for wanted in [3, 7, 30] {
-        let result = sandbox.json(&format!("fit --dataset wine --categories {wanted}"));
-        assert_eq!(result["categories"], wanted);
+        for ccf in ["weber", "general"] {
+            let command = format!("fit --dataset wine --ccf {ccf} --categories {wanted}");
+            assert_eq!(sandbox.json(&command)["categories"], wanted);
+        }
     }
     assert_eq!(std::fs::read_dir(sandbox.path(".")).unwrap().count(), 0, "nothing was asked for");
 }
 
 #[test]
 fn clusters_are_found_without_labels_in_small_and_large_tables() {
-    for rows in [200, 12_000] {
+    for rows in [200, 30_000] {
         let (table, truth) = blobs(rows);
         let fitted = Model::fit(table.clone(), &FitOptions::default(), &Halt::default()).unwrap();
         assert_eq!((fitted.ari, ari(&fitted.labels, &truth)), (None, 1.0));
@@ -157,13 +209,31 @@ fn predict_and_inspect_speak_in_the_tables_own_terms() {
     assert!(rules.contains(first) && rules.contains("8 <= size <= 9.1"), "{rules}");
     sandbox.write("new.csv", "note,colour,size\n=1+1,pink,20\n");
     let csv = sandbox.run("predict --model m.json --dataset new.csv");
-    assert_eq!(csv, "note,colour,size,category,novel,predicted_class\n'=1+1,pink,20,0,false,a\n");
+    let header = "note,colour,size,category,novel,predicted_class,novelty,confidence";
+    assert!(csv.starts_with(&format!("{header}\n'=1+1,pink,20,0,")), "{csv}");
     let result = sandbox.json("predict --model m.json --dataset new.csv --out answers.csv");
     assert_eq!([&result["clipped"], &result["unseen"]], [1, 1]);
     assert_eq!(sandbox.read("answers.csv"), csv);
     sandbox.write("short.csv", "size\n3\n");
     sandbox.refuses("predict --model m.json --dataset short.csv", "colour");
     sandbox.refuses("predict --model m.json --dataset new.csv --out new.csv", "also an input");
+}
+
+#[test]
+fn categories_that_go_by_distance_are_described_by_centre_and_spread() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", "size,colour\n1,red\n3,red\n1,red\n3,blue\n90,green\n100,green\n");
+    for flags in ["--categories 2", "--ccf 'if_new(-2.5, 0 - sqdist(x, c_j))' --rho 0 --order file"]
+    {
+        sandbox.run(&format!("fit --dataset t.csv --no-label --out m.json {flags}"));
+        let text = sandbox.run("inspect m.json");
+        assert!(
+            text.contains("4 rows\n  size = 2 ± 1\n  colour is red (75%), blue (25%)"),
+            "{text}"
+        );
+        let size = &sandbox.json("inspect m.json")["categories"][1]["conditions"][0];
+        assert_eq!(size, &json!({"column": "size", "centre": 95.0, "spread": 5.0}));
+    }
 }
 
 #[test]
@@ -294,7 +364,7 @@ fn classes_and_text_values_match_in_another_spelling() {
 #[test]
 fn a_chosen_vigilance_keeps_to_the_limit_on_categories() {
     let sandbox = Sandbox::new();
-    for table in ["iris", "wine", "glass", "wine --no-label"] {
+    for table in ["iris --ccf weber", "wine --ccf weber", "glass", "wine --no-label"] {
         let fitted = sandbox.json(&format!("fit --dataset {table} --max-categories 5"));
         assert!((2.0..=5.0).contains(&number(&fitted["categories"])), "{table}");
     }

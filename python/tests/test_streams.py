@@ -1,0 +1,106 @@
+"""Single rows, batches, the alarm and probabilities."""
+
+import copy
+import io
+import pickle
+import subprocess
+
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import BINARY
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.metrics import adjusted_rand_score
+
+from ccf_search import FuzzyART, FuzzyARTMAP
+
+
+def blobs(rows, count=3, seed=0):
+    rng = np.random.default_rng(seed)
+    y = rng.integers(count, size=rows)
+    X = 12 * np.eye(4)[y] + rng.normal(size=(rows, 4))
+    return pd.DataFrame(X.round(3), columns=[*"abcd"]), y
+
+
+@pytest.mark.parametrize("network", [FuzzyART(), FuzzyART(rho=0.7), FuzzyARTMAP()])
+def test_rows_batches_and_the_command_line_learn_alike(cli, network):
+    by_row = copy.deepcopy(network).fit(*blobs(200))
+    by_row.save("first.json")
+    by_batch, by_array = pickle.loads(pickle.dumps(by_row)), copy.deepcopy(by_row)
+    X, _ = blobs(700, count=4, seed=1)
+    for row, cells in zip(X.to_dict("records"), X.to_numpy(), strict=True):
+        by_row.learn_one(row)
+        by_array.learn_one(cells)
+    for batch in (X[:1], X[1:100], X[100:]):
+        by_batch.partial_fit(batch, [None] * len(batch))
+    command = [BINARY, "stream", "--model", "first.json", "--learn", "--out", "last.json"]
+    done = subprocess.run(command, input=X.to_csv(index=False).encode(), capture_output=True)
+    assert len(pd.read_csv(io.BytesIO(done.stdout))) == len(X)
+    for other in (by_batch, by_array, type(network).load("last.json")):
+        assert_array_equal(other.novelty(X), by_row.novelty(X))
+        assert_array_equal(other.weights_, by_row.weights_)
+    assert by_row.n_categories_ > 3
+    assert by_row.novelty_one(X.iloc[0]) == by_row.novelty(X[:1])[0]
+
+
+def test_a_stream_can_start_from_nothing():
+    X, y = blobs(600)
+    clusterer, classifier, categories, classes = FuzzyART(), FuzzyARTMAP(), [], []
+    for row, own in zip(X.to_dict("records"), y.tolist(), strict=True):
+        categories.append(clusterer.predict_one(row))
+        classes.append(classifier.predict_one(row))
+        clusterer.learn_one(row)
+        classifier.learn_one(row, own)
+    assert classes[:2] == [None, y[0]]
+    assert classes[30:] == y[30:].tolist()
+    assert adjusted_rand_score(y[300:], categories[300:]) == 1
+
+
+def test_one_row_in_any_form():
+    X, y = blobs(100)
+    X["kind"], X["constant"] = np.array([*"uvw"])[y], 1
+    network = FuzzyARTMAP().fit(X, y)
+    row = X.iloc[0].to_dict()
+    for form in (row, X.iloc[0], list(row.values()), row | {"extra": 1, "kind": None, "a": pd.NA}):
+        assert network.predict_one(form) == y[0]
+    assert network.novelty_one({}) == 1
+    assert_allclose(list(network.predict_proba_one(row).values()), network.predict_proba(X[:1])[0])
+    for bad, message in [({"z": 1}, "none of"), ([1], "1 features"), ({"a": np.inf}, "finite")]:
+        with pytest.raises(ValueError, match=message):
+            network.learn_one(bad, 0)
+
+
+def test_false_alarms_can_be_set_after_fitting():
+    network, (X, _) = FuzzyART().fit(blobs(1000)[0]), blobs(2000, seed=1)
+    assert 0.15 < network.set_params(false_alarms=0.2).is_novel(X).mean() < 0.25
+    with pytest.warns(UserWarning, match="too few"):
+        assert network.set_params(false_alarms=1e-4).is_novel(X + 1e6).all()
+
+
+def test_classes_may_be_mixed_missing_or_marked():
+    X, y = blobs(90)
+    mixed = np.array([1, "two", 3], dtype=object)[y]
+    network = FuzzyARTMAP().fit(X, mixed)
+    assert network.classes_.tolist() == [1, 3, "two"]
+    assert network.predict(X).tolist() == mixed.tolist()
+    assert network.classes_[network.predict_proba(X).argmax(axis=1)].tolist() == mixed.tolist()
+    assert network.score(X, [None, "two" if y[1] != 1 else 1, *mixed[2:]]) == 88 / 89
+    marked = np.where(np.arange(90) % 2, y, -1)
+    network = FuzzyARTMAP(unlabelled=-1).fit(X, marked)
+    network.learn_one(X.iloc[0], -1)
+    assert (network.classes_.tolist(), network.score(X, marked)) == ([0, 1, 2], 1)
+
+
+def test_a_later_batch_never_ignores_a_parameter():
+    X, _ = blobs(90)
+    network = FuzzyART(rho=0.5, n_jobs=-2).partial_fit(X)
+    assert network.set_params(rho=0.95).partial_fit(X).n_categories_ > 20
+    with pytest.raises(ValueError, match="keeps its choice function"):
+        network.set_params(ccf="difference").partial_fit(X)
+
+
+def test_wild_cells_are_named():
+    X, _ = blobs(300)
+    X.loc[4, "b"] = -999
+    with pytest.warns(UserWarning, match='"b" has 1 wild cell.*-999 in row 5'):
+        assert FuzzyART().fit(X).n_categories_ == 3
