@@ -18,13 +18,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from ccf_search import FuzzyART, FuzzyARTMAP
 from numpy.typing import NDArray
 from river import cluster, neighbors
 from sklearn.ensemble import IsolationForest
 from sklearn.metrics import adjusted_rand_score, roc_auc_score
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import MinMaxScaler
+
+from ccf_search import FuzzyART, FuzzyARTMAP
 
 BINARY = os.environ.get("CCF_SEARCH", str(Path(__file__).parents[1] / "target/release/ccf-search"))
 FIRST_ROWS = 1000
@@ -67,7 +68,7 @@ def run(command: str, folder: Path, source: str = os.devnull, target: str = os.d
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def through(model: Any, rows: list[dict[str, float]]) -> tuple[list[Any], float]:
+def through(model: Any, rows: list[Any]) -> tuple[list[Any], float]:
     """Each row's answer before it is learned, and the seconds a row."""
     answers, start = [], time.process_time()
     for row in rows:
@@ -76,7 +77,7 @@ def through(model: Any, rows: list[dict[str, float]]) -> tuple[list[Any], float]
     return answers, (time.process_time() - start) / len(rows)
 
 
-def records(X: Any) -> list[dict[str, float]]:
+def records(X: Any) -> list[Any]:
     return pd.DataFrame(X).rename(columns=str).to_dict("records")  # type: ignore[no-any-return]
 
 
@@ -136,18 +137,19 @@ def speed(options: argparse.Namespace, _: Path) -> None:
     table, _truth = drifting(40_000, options.features, options.seed)
     X = table.drop(columns="kind")
     rows = records(X[FIRST_ROWS:])
-    for name, model in {
+    models: dict[str, Any] = {
         "river KMeans": cluster.KMeans(5, seed=0),
         "FuzzyART()": FuzzyART().fit(X[:FIRST_ROWS]),
         "FuzzyART(), from no rows": FuzzyART(),
         "FuzzyART(rho=0.7)": FuzzyART(rho=0.7).fit(X[:FIRST_ROWS]),
         "FuzzyARTMAP()": FuzzyARTMAP().fit(X[:FIRST_ROWS], table.kind[:FIRST_ROWS]),
-    }.items():
+    }
+    for name, model in models.items():
         learn, predict = (per_row(call, rows) for call in (model.learn_one, model.predict_one))
         print(f"{name:26} learn_one {learn:6.2f} µs, predict_one {predict:6.2f} µs")
 
 
-def per_row(call: Callable[[dict[str, float]], object], rows: list[dict[str, float]]) -> float:
+def per_row(call: Callable[[Any], object], rows: list[Any]) -> float:
     start = time.process_time()
     for row in rows:
         call(row)
@@ -176,7 +178,10 @@ def real(options: argparse.Namespace, _: Path) -> None:
             for name, model in clusterers.items()
             if options.peers or "ours" in name
         }
-        classifiers = {"accuracy: ours": FuzzyARTMAP(), "KNN": neighbors.KNNClassifier()}
+        classifiers: dict[str, Any] = {
+            "accuracy: ours": FuzzyARTMAP(),
+            "KNN": neighbors.KNNClassifier(),
+        }
         for name, model in list(classifiers.items())[: 2 if options.peers else 1]:
             right = []
             for row, own in zip(rows, y.tolist(), strict=True):

@@ -204,7 +204,7 @@ class _Network(BaseEstimator):  # type: ignore[misc]
 
     def _learn_unusual_row(self, x: Row, y: object) -> None:
         """A row at the start of a stream, after a change of parameters, or with a new class."""
-        target = None if y is None else self._target([y])
+        target = None if y is None else self._target(np.array([y], dtype=object))
         if target is None or not target.values:
             target = y = None
         if hasattr(self, "_model"):
@@ -434,7 +434,7 @@ class FuzzyARTMAP(ClassifierMixin, _Network):  # type: ignore[misc]
         return self._train(X, self._target(y), is_batch=False)
 
     def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
-        """Learns from each row in turn. Any may bring a new class; `classes` lists them in advance."""
+        """Learns from each row in turn. Any may bring a class; `classes` lists them in advance."""
         if y is None:
             to_target(y)
         listed = [] if classes is None else self._target(classes, "classes").values
@@ -446,7 +446,7 @@ class FuzzyARTMAP(ClassifierMixin, _Network):  # type: ignore[misc]
         places = model.category_classes[np.searchsorted(model.categories, categories)]
         if (places < 0).any():
             return self.classes_[self.predict_proba(X).argmax(axis=1)]
-        return np.array(self._values, dtype=self.classes_.dtype)[places]
+        return np.take(np.array(self._values, dtype=self.classes_.dtype), places)
 
     def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
         """For each row, the probability of each of `classes_`. That of `predict` is the highest."""

@@ -7,21 +7,9 @@ use clap::ValueEnum;
 use pyo3::exceptions::{PyKeyboardInterrupt, PyValueError};
 use pyo3::prelude::*;
 
-/// Remedies that are not just a parameter in place of a flag.
-const PHRASES: [(&str, &str); 8] = [
-    ("name that column with --label", "give the classes as y"),
-    ("name another column with --label", "give another y"),
-    ("name another with --label", "give another y"),
-    ("leave it out with --ignore", "leave it out of X"),
-    ("--task classify", "a classifier"),
-    ("--rules standard", "rules=\"standard\""),
-    ("--protocol held-out", "protocol=\"held-out\""),
-    ("--folds 0", "folds=0"),
-];
-
 pub fn raise(error: Error) -> PyErr {
     match error {
-        Error::Input(message) => PyValueError::new_err(with_parameters(message.worded(spell))),
+        Error::Input(message) => PyValueError::new_err(message.worded(spell)),
         Error::Io { ref source, .. } => io::Error::new(source.kind(), error.to_string()).into(),
         Error::Interrupted => PyKeyboardInterrupt::new_err(()),
     }
@@ -54,14 +42,4 @@ fn spell(Parameter { name, value }: &Parameter) -> String {
         Some(value) if value.parse::<f64>().is_ok() => format!("{name}={value}"),
         Some(value) => format!("{name}={value:?}"),
     }
-}
-
-/// Turns `--max-nodes` into `max_nodes`, and so on.
-fn with_parameters(message: String) -> String {
-    let message = PHRASES.iter().fold(message, |text, (flag, python)| text.replace(flag, python));
-    let words = message.split(' ').map(|word| match word.strip_prefix("--") {
-        Some(flag) if flag.starts_with(char::is_lowercase) => flag.replace('-', "_"),
-        _ => word.into(),
-    });
-    words.collect::<Vec<_>>().join(" ")
 }

@@ -34,7 +34,8 @@ def test_rows_batches_and_the_command_line_learn_alike(cli, network):
     for batch in (X[:1], X[1:100], X[100:]):
         by_batch.partial_fit(batch, [None] * len(batch))
     command = [BINARY, "stream", "--model", "first.json", "--learn", "--out", "last.json"]
-    done = subprocess.run(command, input=X.to_csv(index=False).encode(), capture_output=True)
+    text = X.to_csv(index=False).encode()
+    done = subprocess.run(command, input=text, capture_output=True, check=True)
     assert len(pd.read_csv(io.BytesIO(done.stdout))) == len(X)
     for other in (by_batch, by_array, type(network).load("last.json")):
         assert_array_equal(other.novelty(X), by_row.novelty(X))

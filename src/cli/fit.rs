@@ -201,7 +201,7 @@ impl Args {
             Assignment::NearestPrototype => {
                 format!(", made of {}", counted(model.prototypes.len(), "prototype"))
             }
-            Assignment::NearestReference => " more, learned as a stream".into(),
+            Assignment::NearestReference => ", learned as a stream".into(),
         };
         let made = categories(model.categories.len());
         print::line(format_args!("{made} from {}{how}.", counted(rows, "row")))?;

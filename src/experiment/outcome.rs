@@ -80,6 +80,9 @@ pub struct Trial {
     pub score: f64,
     /// The same for each baseline.
     pub baselines: Baselines<f64>,
+    /// For a classifier of `discover`: the share of the held-out rows that its model calls novel.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub false_alarms: Option<f64>,
     /// The mean number of categories in the networks that were scored.
     pub categories: f64,
     /// The rows that the search used.

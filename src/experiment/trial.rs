@@ -15,6 +15,7 @@ use crate::discover::{Discover, Problem, default_coordinates, fitted_coordinates
 use crate::evaluate::{Evaluator, RowBudget, Sample, draw};
 use crate::expr::Expr;
 use crate::function::{Ccf, Fixed, Found, Function, Origin, Protocol, Space, Winner};
+use crate::model::{FitOptions, Model};
 use crate::random::Seed;
 use crate::search::{Observer, Searched};
 use crate::table::{Fingerprint, Scaler, Table};
@@ -92,6 +93,7 @@ pub fn run(
             commonest_class(&sample.classes, &held_out.expect("folds have labelled rows"))
         });
     }
+    let false_alarms = work.false_alarms(&best)?;
     let Function { expression, params: Params { rho, alpha, beta, .. }, merging, .. } =
         best.function;
     Ok(Outcome::Trial(Box::new(Trial {
@@ -107,6 +109,7 @@ pub fn run(
         train: best.train,
         score: score.value,
         baselines,
+        false_alarms,
         categories: score.categories,
         training_rows: sample.count(),
         held_out_rows,
@@ -139,6 +142,22 @@ impl TableUnit<'_> {
             improvements,
             front,
         })))
+    }
+
+    /// The share of the held-out rows that a discovered classifier calls novel, once fitted.
+    fn false_alarms(&self, found: &Found) -> Result<Option<f64>> {
+        let Settings { method, task, protocol, .. } = self.settings;
+        let is_wanted = (*task, *protocol) == (Task::Classify, Protocol::HeldOut);
+        if !is_wanted || !matches!(method, Method::Discover(_)) || self.settings.is_format_1() {
+            return Ok(None);
+        }
+        let winner = Box::new(Winner::new(found.clone(), Origin::default()));
+        let (ccf, halt) = (Some(Ccf::Winner(winner)), &self.pace.halt.until(None));
+        // The order has no effect on a classifier's alarm.
+        let options = FitOptions { ccf, orders: Some(1), keep_ranges: true, ..Default::default() };
+        let model = Model::fit(self.training.clone(), &options, halt)?.model;
+        let novel = model.predict(&self.scored[0], halt)?.novel;
+        Ok(Some(novel.iter().filter(|&&is_novel| is_novel).count() as f64 / novel.len() as f64))
     }
 
     fn origin(&self) -> Origin {

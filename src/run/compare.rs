@@ -230,7 +230,10 @@ impl Summary {
     /// Sentences to follow the [conclusion](Self::conclusion): what the formula itself adds, and
     /// what to try next.
     pub fn remarks(&self) -> Vec<String> {
-        let mut remarks = Vec::new();
+        let mut remarks = Vec::from_iter(self.false_alarms.map(|rate| {
+            let (rate, asked) = (100.0 * rate, 100.0 * crate::model::FALSE_ALARMS);
+            format!("False alarms: {rate:.1}% of the held-out rows were novel, for {asked}% asked.")
+        }));
         if self.is_search() && self.final_search.labels_as_stock {
             remarks.push("The winner labels the rows just as the stock function does.".into());
         }

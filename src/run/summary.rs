@@ -36,6 +36,9 @@ pub struct Summary {
     pub score: Option<Spread>,
     /// The same for each baseline.
     pub baselines: Option<Baselines<Spread>>,
+    /// The mean of the trials' false alarms, where they have any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub false_alarms: Option<f64>,
     /// The column that held the classes.
     pub label: String,
     /// The rows that have a class.
@@ -66,6 +69,7 @@ impl Summary {
         trials.sort_by_key(|trial| (trial.repeat, trial.fold));
         let final_search = final_search.expect("every experiment has a final search");
         let (score, baselines) = spreads(&trials).unzip();
+        let rates = Vec::from_iter(trials.iter().filter_map(|trial| trial.false_alarms));
         let settings = experiment.settings().clone();
         let summary = Self {
             format_version: FORMAT_VERSION,
@@ -78,6 +82,7 @@ impl Summary {
             command: String::new(),
             score,
             baselines,
+            false_alarms: (!rates.is_empty()).then(|| Spread::of(&rates).mean),
             label: final_search.winner.origin.label.clone(),
             labelled_rows: experiment
                 .tables()

@@ -67,7 +67,15 @@ fn held_out_rows_cannot_reach_a_trial() {
             let (before, after) =
                 (first_trial(&settings, &table), first_trial(&settings, &changed));
             assert_ne!(before.score, after.score, "the change must show in the score");
-            assert_eq!(before, Trial { score: before.score, baselines: before.baselines, ..after });
+            assert_eq!(
+                before,
+                Trial {
+                    score: before.score,
+                    baselines: before.baselines,
+                    false_alarms: before.false_alarms,
+                    ..after
+                }
+            );
         }
     }
 }

@@ -95,6 +95,7 @@ impl Suite {
         let Function { expression, params: Params { rho, alpha, beta, .. }, merging, .. } =
             best.function;
         Ok(Outcome::Trial(Box::new(Trial {
+            false_alarms: None,
             repeat: unit.repeat,
             fold,
             nodes: expression.size(),

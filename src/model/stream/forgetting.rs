@@ -66,8 +66,9 @@ impl Model {
         }
     }
 
-    /// The categories to forget after a row that `spared` took, in the order of their numbers.
-    pub(super) fn to_forget(&mut self, limit: usize, spared: u32) -> Vec<u32> {
+    /// Now and then reviews the references. Returns the categories to forget after a row that
+    /// `spared` took, in the order of their numbers.
+    pub(super) fn sweep(&mut self, limit: usize, spared: u32) -> Vec<u32> {
         let now = self.progress.rows;
         let sweeps = now.is_multiple_of(SWEEP_ROWS);
         if sweeps {

@@ -282,7 +282,7 @@ impl Stream {
         }
         let taken_by = matches!(self.finder, Finder::Network(_)).then(|| self.train(class));
         let category = self.model.track(&self.row, class, taken_by);
-        let forgotten = self.model.to_forget(self.max_categories, category);
+        let forgotten = self.model.sweep(self.max_categories, category);
         if !forgotten.is_empty() {
             self.model.forget(&forgotten, &self.row, category);
             self.finder = Finder::of(&self.model)?;
