@@ -85,7 +85,7 @@ def slanted(rng: Generator, rows: int) -> list[Floats]:
 
 
 def touching(rng: Generator, rows: int) -> list[Floats]:
-    count, features = rng.integers(2, 10), rng.choice([2, 2, 2, 3, 5, 10])
+    count, features = rng.integers(2, 10), rng.choice([2, 2, 2, 3, 10, 30])
     places = centres(rng, count, features, rng.uniform(3.5, 5))
     return [rng.normal(place, 1, (rows // count, features)) for place in places]
 
@@ -117,13 +117,16 @@ def shape(kind: Shape, rng: Generator) -> Labelled:
 def blobs(rng: Generator, rows: int, features: int, count: int) -> Labelled:
     """Round clusters of one size, from just clear of one another to far apart."""
     gap = 5 + np.sqrt(features)
-    places = centres(rng, count, features, gap * rng.choice([1, 1, 1.5, 3, 6]))
+    # Scaling stretches a feature that tells nothing, and so draws the blobs out.
+    telling = features - rng.choice([0, 0, min(features // 2, 2)])
+    places = centres(rng, count, telling, gap * rng.choice([1, 1, 1.5, 3, 6]))
+    places = np.pad(places, ((0, 0), (0, features - telling)))
     # Far groups of near blobs must not pass for the blobs themselves.
     places[: count // 2, 0] += rng.choice([0, 0, 1]) * 2 * np.ptp(places[:, 0])
     return shuffled(rng, [rng.normal(place, 1, (rows // count, features)) for place in places])
 
 
 def any_blobs(rng: Generator) -> Labelled:
-    rows = int(rng.choice([100, 150, 300, 600, 1000, 2000, 5000]))
+    rows = int(rng.choice([100, 100, 150, 300, 600, 2000, 5000]))
     count = rng.choice([k for k in (2, 2, 3, 3, 4, 5, 8, 10, 15, 20, 30, 40) if 7 * k <= rows])
     return blobs(rng, rows, int(rng.choice([2, 2, 3, 5, 10, 20, 50, 200])), int(count))
