@@ -59,7 +59,7 @@ def ccf(binary: Path, *arguments: object) -> Any:
 def search(binary: Path, work: Path) -> None:
     """Writes `general.json` into the work folder."""
     rng = np.random.default_rng(SEARCH_SEED)
-    blobs = ((f"blobs-{number}", frame(generated.any_blobs(rng))) for number in range(24))
+    blobs = ((f"blobs-{number}", frame(generated.any_blobs(rng))) for number in range(48))
     tables = dict([*real(public.DESIGN), *shapes(SEARCH_SEED, 4), *blobs])
     (work / "tables").mkdir()
     for name, table in tables.items():

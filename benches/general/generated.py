@@ -118,7 +118,7 @@ def blobs(rng: Generator, rows: int, features: int, count: int) -> Labelled:
     """Round clusters of one size, from just clear of one another to far apart."""
     gap = 5 + np.sqrt(features)
     # Scaling stretches a feature that tells nothing, and so draws the blobs out.
-    telling = features - rng.choice([0, 0, min(features // 2, 2)])
+    telling = features - int(features > 2 and count <= 5 and rng.random() < 0.5)
     places = centres(rng, count, telling, gap * rng.choice([1, 1, 1.5, 3, 6]))
     places = np.pad(places, ((0, 0), (0, features - telling)))
     # Far groups of near blobs must not pass for the blobs themselves.

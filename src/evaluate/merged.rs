@@ -36,7 +36,11 @@ impl Case {
     fn grade(&self, stop: &Expr) -> (f64, usize) {
         let Self { sample, graph, tree, .. } = self;
         let count = tree.stop(graph, stop);
-        let grade = || ari(&of_rows(&tree.cut(graph, count), &graph.prototypes), &sample.classes);
+        let grade = || {
+            let categories = tree.cut(graph, count);
+            let (_, prototypes) = graph.shrunk(&categories, sample.rows().points);
+            ari(&of_rows(&categories, &prototypes), &sample.classes)
+        };
         (*self.grades[count].get_or_init(grade), count)
     }
 }

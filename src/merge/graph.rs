@@ -25,11 +25,17 @@ const LEAST_DEVIATION: f64 = 0.05;
 /// prototype of identical rows would have no links.
 const LEAST_RADIUS: f64 = 0.3;
 
+/// From this concentration on, prototypes are drawn towards their category's mean: by so much for
+/// each unit more, until only the least share of their offset is left.
+const SHRINK_FROM: f64 = 0.4;
+const SHRINK_RATE: f64 = 3.0;
+const LEAST_OFFSET: f64 = 0.1;
+
 pub(crate) struct Graph {
     /// With the α or ρ that placed the prototypes.
     pub params: Params,
     /// Each is the nearest to some row.
-    pub centroids: Matrix,
+    centroids: Matrix,
     /// Each row's nearest prototype.
     pub prototypes: Vec<u32>,
     /// Each prototype's share of the rows, and their mean.
@@ -80,6 +86,29 @@ impl Graph {
     /// The number of prototypes.
     pub fn len(&self) -> usize {
         self.shares.len()
+    }
+
+    /// The final centroids once each has its category, and each point's nearest among them.
+    ///
+    /// In many dimensions a prototype's offset from its category's mean is mostly chance, and the
+    /// nearest one is a noisy guide to a row's category. So the offsets shrink.
+    pub fn shrunk(&self, categories: &[u32], points: &Matrix) -> (Matrix, Vec<u32>) {
+        let share = (1.0 - SHRINK_RATE * (self.concentration - SHRINK_FROM)).max(LEAST_OFFSET);
+        let (count, width) = (sizes(categories).len(), points.width());
+        if share < 1.0 {
+            let weighted = self.means.iter().zip(self.shares.iter().copied());
+            let (centres, _) = means(weighted, categories, (count, width));
+            let centroids = Matrix::from_fn(self.len(), width, |prototype, i| {
+                let centre = centres.row(categories[prototype] as usize)[i];
+                centre + share * (self.centroids.row(prototype)[i] - centre)
+            });
+            let prototypes = Centroids::new(&centroids).labels(points.values());
+            let rows = sizes(&super::of_rows(categories, &prototypes));
+            if rows.len() == count && !rows.contains(&0) {
+                return (centroids, prototypes);
+            }
+        }
+        (self.centroids.clone(), self.prototypes.clone())
     }
 
     pub(super) fn spectrum(&self) -> &Spectrum {

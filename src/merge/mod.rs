@@ -59,8 +59,8 @@ pub(crate) fn cluster(
         }
     };
     let categories = tree.cut(&graph, count);
-    let Graph { params, centroids, prototypes, .. } = graph;
-    Ok(Merged { params, centroids, categories, prototypes })
+    let (centroids, prototypes) = graph.shrunk(&categories, placement.rows.points);
+    Ok(Merged { params: graph.params, centroids, categories, prototypes })
 }
 
 /// Each row's category, from each prototype's and each row's prototype.

@@ -124,7 +124,7 @@ fn any_wanted_count_is_met_and_each_row_has_its_nearest_prototype() {
             let merged = with_placement(&points, Some(wanted), |p| cluster(p, rules, &[]).unwrap());
             let sizes = crate::stats::sizes(&of_rows(&merged.categories, &merged.prototypes));
             assert_eq!(sizes.len(), wanted, "seed {seed}");
-            assert!(sizes.is_sorted_by(|a, b| a >= b) && !sizes.contains(&0));
+            assert!(!sizes.contains(&0));
             for (point, &own) in points.iter().zip(&merged.prototypes) {
                 let distance = |centroid| squared_distance(point, centroid);
                 let least = merged.centroids.iter().map(distance).fold(f64::INFINITY, f64::min);

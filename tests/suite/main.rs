@@ -9,6 +9,7 @@ mod discover;
 mod engine;
 mod experiment;
 mod fresh_rows;
+mod general;
 mod generalization;
 mod grammar;
 mod honest_scores;

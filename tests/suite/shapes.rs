@@ -44,3 +44,9 @@ pub fn rings(rows: usize, count: usize, seed: u64) -> String {
         vec![radius * angle.cos(), radius * angle.sin()]
     })
 }
+
+/// Two round clusters whose means differ by `step` deviations in every feature.
+pub fn touching(rows: usize, features: usize, step: f64, seed: u64) -> String {
+    let mut rng = Seed(seed).rng();
+    csv(rows, 2, |class| (0..features).map(|_| class as f64 * step + noise(&mut rng)).collect())
+}

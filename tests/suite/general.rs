@@ -1,0 +1,66 @@
+//! The default clusterer, through the real binary.
+
+use ccf_search::stats::ari;
+
+use crate::shapes::{blobs, rings, touching};
+use crate::support::{Sandbox, decode};
+
+/// The ARI of a fit that sees no labels, and its number of categories.
+fn unlabelled(table: &str, classes: u32, flags: &str) -> (f64, u64) {
+    let sandbox = Sandbox::new();
+    sandbox.write("rows.csv", table);
+    let fitted = sandbox.json(&format!("fit --dataset rows.csv --no-label --ignore class {flags}"));
+    let labels: Vec<u32> = decode(&fitted["labels"]);
+    let classes = Vec::from_iter((0..labels.len() as u32).map(|row| row % classes));
+    (ari(&labels, &classes), fitted["categories"].as_u64().unwrap())
+}
+
+#[test]
+fn it_finds_blobs_of_any_size_and_number() {
+    let cases = [(100, 2, 2), (100, 200, 5), (400, 3, 20), (1000, 50, 40), (30_000, 4, 7)];
+    for (seed, (rows, features, count)) in (0..).zip(cases) {
+        let (ari, categories) = unlabelled(&blobs(rows, features, count, seed), count as u32, "");
+        assert!(
+            ari > 0.99 && categories == count as u64,
+            "{rows} × {features}: {ari}, {categories}"
+        );
+    }
+}
+
+#[test]
+fn it_finds_rings_which_the_stock_function_cannot() {
+    let table = rings(1500, 3, 0);
+    assert_eq!(unlabelled(&table, 3, ""), (1.0, 3));
+    assert_eq!(unlabelled(&table, 3, "--ccf general --order file"), (1.0, 3));
+    assert!(unlabelled(&table, 3, "--ccf weber").0 < 0.3);
+}
+
+#[test]
+fn it_gives_the_count_that_is_asked_for() {
+    let table = blobs(300, 4, 6, 5);
+    for wanted in [1, 2, 6, 13, 150] {
+        assert_eq!(unlabelled(&table, 6, &format!("--categories {wanted}")).1, wanted);
+    }
+}
+
+#[test]
+fn a_stray_row_is_not_a_category() {
+    let table = blobs(300, 3, 3, 6) + "60,-30,70,c0\n";
+    assert_eq!(unlabelled(&table, 3, "").1, 3);
+}
+
+#[test]
+fn its_export_is_the_same_function() {
+    let sandbox = Sandbox::new();
+    sandbox.run("export general --out general.json");
+    let labels = |flags| sandbox.json(&format!("fit --dataset glass {flags}"))["labels"].take();
+    assert_eq!(labels("--ccf general.json"), labels(""));
+    sandbox.refuses("fit --dataset glass --ccf 'general + 1'", "merging rules");
+    sandbox.refuses("fit --dataset glass --ccf 'links + 1'", "unknown name");
+}
+
+#[test]
+fn clusters_that_touch_in_many_dimensions_get_a_clean_border() {
+    // Four deviations apart, so the best border has an ARI of 0.91.
+    assert!(unlabelled(&touching(1000, 64, 0.5, 0), 2, "").0 > 0.85);
+}
