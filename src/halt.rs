@@ -12,6 +12,7 @@ pub struct Halt {
 }
 
 impl Halt {
+    /// Asks all work that holds a clone to stop.
     pub fn cancel(&self) {
         self.cancelled.store(true, Ordering::Relaxed);
     }
@@ -21,6 +22,7 @@ impl Halt {
         Self { cancelled: self.cancelled.clone(), deadline }
     }
 
+    /// Whether [`Self::cancel`] was called.
     pub fn is_cancelled(&self) -> bool {
         self.cancelled.load(Ordering::Relaxed)
     }

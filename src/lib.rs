@@ -1,12 +1,13 @@
 //! Finds better category choice functions for Fuzzy ART.
 //!
 //! An [`experiment`] searches a labelled [`table`] for a function, and a [`model`] uses the winner.
+//! With the default options, [`model::Model::fit`] clusters a table that has no labels.
 //!
 //! ```
 //! use ccf_search::Halt;
-//! use ccf_search::function::Ccf;
 //! use ccf_search::experiment::{Experiment, Method, Settings};
 //! use ccf_search::expr::Grammar;
+//! use ccf_search::function::Ccf;
 //! use ccf_search::model::{FitOptions, Model};
 //! use ccf_search::run::{Watch, run_in_memory};
 //! use ccf_search::search::Nmcs;
@@ -23,6 +24,8 @@
 //! assert_eq!(fitted.labels.len(), 150);
 //! # Ok::<(), ccf_search::Error>(())
 //! ```
+
+#![warn(missing_docs)]
 
 pub mod art;
 pub mod discover;

@@ -21,6 +21,7 @@ impl Seed {
         Self(xxh3_64_with_seed(&(position as u64).to_le_bytes(), self.0))
     }
 
+    /// The stream at this place.
     pub fn rng(self) -> Rng {
         Rng::seed_from_u64(self.0)
     }

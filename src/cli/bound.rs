@@ -31,7 +31,7 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Kind {
     Samples(Samples),
-    Test(Test),
+    Test(Box<Test>),
 }
 
 /// How many training rows a given error needs

@@ -8,10 +8,10 @@ use super::race::Individual;
 use super::settings::variation::*;
 use super::{Discover, Problem};
 use crate::art::Rules;
-use crate::evaluate::three_digits;
 use crate::expr::{Expr, Node};
 use crate::random::Rng;
 use crate::search::variation::{self, edited, renumbered};
+use crate::stats::three_digits;
 
 pub struct Parents<'a> {
     pub parent: &'a Individual,

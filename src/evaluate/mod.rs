@@ -51,6 +51,5 @@ pub use sample::Sample;
 pub use trainer::Presentation;
 pub(crate) use trainer::Trainer;
 pub use training::{Graded, Training};
-pub(crate) use tuning::three_digits;
 pub use tuning::{Tuned, tune};
 pub use vigilance::RhoChoice;

@@ -14,6 +14,7 @@ use crate::art::{Params, Task};
 use crate::expr::Expr;
 use crate::function::Fixed;
 use crate::random::Seed;
+use crate::stats::three_digits;
 
 /// The evenly spread points for one, two and three free parameters. The refinement takes as many.
 const SPREAD: [usize; 3] = [100, 200, 250];
@@ -107,10 +108,6 @@ fn params_at([rho, alpha, beta]: Point, base: Params) -> Params {
         beta: three_digits(0.05 + 0.95 * beta * beta),
         ..base
     }
-}
-
-pub(crate) fn three_digits(value: f64) -> f64 {
-    format!("{value:.2e}").parse().expect("a number was printed")
 }
 
 /// The radical inverse of `index`: a sequence that fills [0, 1) evenly at every length.

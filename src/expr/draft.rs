@@ -48,10 +48,12 @@ impl<'a> Draft<'a> {
         }
     }
 
+    /// The nodes so far, in prefix order.
     pub fn nodes(&self) -> &[Node] {
         &self.nodes
     }
 
+    /// Whether no slot is open.
     pub fn is_complete(&self) -> bool {
         self.open.is_empty()
     }

@@ -7,12 +7,16 @@ use crate::art::Params;
 /// The parameters that the user has set. The others are tuned.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Fixed {
+    /// Vigilance.
     pub rho: Option<f64>,
+    /// The choice parameter.
     pub alpha: Option<f64>,
+    /// The learning rate.
     pub beta: Option<f64>,
 }
 
 impl Fixed {
+    /// All three, as `params` has them.
     pub fn all_of(params: &Params) -> Self {
         Self { rho: Some(params.rho), alpha: Some(params.alpha), beta: Some(params.beta) }
     }

@@ -24,6 +24,7 @@ use crate::{Error, Result, refuse};
 /// What a function has fitted to the columns of one table. It is used as stored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Space {
+    /// The columns, and their ranges.
     pub scaler: Scaler,
     /// Without them, the points are the scaled features.
     pub coordinates: Option<Coordinates>,
@@ -38,6 +39,7 @@ impl Space {
         Self { scaler, coordinates, prototypes: None }
     }
 
+    /// Refuses a damaged stored space.
     pub fn check(&self) -> Result<()> {
         self.scaler.check()?;
         let features = self.scaler.width();
@@ -47,10 +49,12 @@ impl Space {
     }
 }
 
+/// All that decides how a network trains, apart from its rows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Function {
     /// As the search found it.
     pub expression: Expr,
+    /// The network's parameters.
     #[serde(flatten)]
     pub params: Params,
     /// A function without one suits any table.
@@ -107,11 +111,14 @@ impl Function {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Ccf {
+    /// A bare choice function.
     Text(Expr),
+    /// A stored winner, or `general`.
     Winner(Box<Winner>),
 }
 
 impl Ccf {
+    /// Its choice function.
     pub fn expression(&self) -> &Expr {
         match self {
             Self::Text(expression) => expression,
@@ -119,6 +126,7 @@ impl Ccf {
         }
     }
 
+    /// The winner, unless it is bare text.
     pub fn winner(&self) -> Option<&Winner> {
         match self {
             Self::Text(_) => None,

@@ -10,6 +10,7 @@ use crate::art::Rules;
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
 )]
+/// How a run's trials are scored.
 #[serde(rename_all = "kebab-case")]
 pub enum Protocol {
     /// Score on rows that the search never saw.

@@ -1,8 +1,7 @@
 //! Prototypes that are merged by class, where rows have one.
 
 use super::{Merged, Placement, means, of_rows};
-use crate::art::{Centroids, Engine, Order, Params, Rows};
-use crate::evaluate::{Criterion, Training};
+use crate::art::{Centroids, Engine, Limits, Order, Params, Rows};
 use crate::expr::Expr;
 use crate::function::Prototypes;
 use crate::random::Seed;
@@ -111,6 +110,6 @@ fn labels(
     let count = rows.scaled.rows();
     let engine = Engine::new(expr, params, rows.scaled.width()).labels_only();
     let order = [shuffle.map_or(Order::file(count), |seed| Order::shuffled(count, seed))];
-    let trained = Training::new(rows, &order, Criterion::Ungraded).run(&engine, usize::MAX, halt);
-    Ok(trained.map_err(|_| Error::Interrupted)?.remove(0).trained.labels)
+    let trained = engine.train(rows, &order, &Limits { halt: halt.clone(), ..Limits::default() });
+    Ok(trained.map_err(|_| Error::Interrupted)?.remove(0).labels)
 }

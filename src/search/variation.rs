@@ -3,9 +3,9 @@
 use rand::RngExt;
 use rand::seq::{IndexedRandom, IteratorRandom};
 
-use crate::evaluate::three_digits;
 use crate::expr::{Draft, Expr, Grammar, Growth, MAX_NODES, Node, Type};
 use crate::random::Rng;
+use crate::stats::three_digits;
 
 /// Ramped half-and-half: a tree of height up to 1 to 5, full or grown with equal chance.
 pub(crate) fn ramped(

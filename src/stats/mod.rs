@@ -29,3 +29,8 @@ pub(crate) fn check_fraction(name: &'static str, value: f64) -> Result<()> {
     }
     refuse!((Parameter { name, value: None }) " must be above 0 and below 1, such as 0.05, not {value:?}")
 }
+
+/// Rounded to three significant digits, so that it prints short and exact.
+pub(crate) fn three_digits(value: f64) -> f64 {
+    format!("{value:.2e}").parse().expect("a number was printed")
+}

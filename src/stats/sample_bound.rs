@@ -15,15 +15,34 @@ const USEFUL_ROWS: u64 = 1_000_000_000_000;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Hypotheses {
     /// `--ln-hypotheses`: a finite class, by the natural logarithm of its size.
-    Finite { ln_size: f64 },
+    Finite {
+        /// The logarithm.
+        ln_size: f64,
+    },
     /// `--class monomial`: conjunctions of binary variables and their negations.
-    Monomial { variables: u64 },
+    Monomial {
+        /// How many there are.
+        variables: u64,
+    },
     /// `--class dnf`: disjunctions of clauses, each of at most `literals` literals.
-    Dnf { variables: u64, literals: u64, clauses: Option<u64> },
+    Dnf {
+        /// The binary variables.
+        variables: u64,
+        /// The most in a clause.
+        literals: u64,
+        /// The most clauses; `None` for any number.
+        clauses: Option<u64>,
+    },
     /// `--vc`: any class of this VC dimension.
-    Vc { dimension: u64 },
+    Vc {
+        /// The VC dimension.
+        dimension: u64,
+    },
     /// `--box`: the tightest box round the positive rows.
-    TightestBox { dimensions: u64 },
+    TightestBox {
+        /// The features.
+        dimensions: u64,
+    },
 }
 
 /// What a learner achieves on its training rows.
