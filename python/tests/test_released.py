@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from ccf_search import FuzzyART, FuzzyARTMAP, Winner
 from sklearn.base import clone
 from sklearn.metrics import adjusted_rand_score
+
+from ccf_search import FuzzyART, FuzzyARTMAP, Winner
 
 RELEASED = Path(__file__).parents[2] / "tests/released/4b84097"
 ANSWERS = json.loads((RELEASED / "answers.json").read_text())
