@@ -108,6 +108,16 @@ impl Formula {
                 "When the uncommitted node wins, it becomes a new category.".into(),
             ),
             (uses(&[Node::Div]), guard.into()),
+            (
+                function.merging.is_some(),
+                "Training sets the threshold for a new prototype anew for each table.".into(),
+            ),
+            (
+                function.prototypes().is_some(),
+                "A row takes the category of its nearest stored prototype. The formula only groups \
+                 rows that are near none."
+                    .into(),
+            ),
         ];
         sentences
             .into_iter()

@@ -30,9 +30,11 @@ pub fn verdict(ranking: &Ranking) -> Markup {
         html! { @if !rivals.is_empty() { "It " (opening) " " (rivals.join(", ")) ". " } }
     };
     let is_first = ranking.methods.iter().all(|method| method.mean_rank >= lead.mean_rank);
+    let is_tied = ranking.methods.iter().filter(|m| m.mean_rank == lead.mean_rank).count() > 1;
     page::verdict(html! {
         p { strong {
-            "Over " (ranking.tables.len()) " tables, " (lead.name) " has the best mean rank"
+            "Over " (ranking.tables.len()) " tables, " (lead.name)
+            @if is_tied && is_first { " shares" } @else { " has" } " the best mean rank"
             @if !is_first { " of the methods, behind a baseline" } "."
         } }
         p {
