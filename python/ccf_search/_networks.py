@@ -22,13 +22,16 @@ Ccf: TypeAlias = Path | Winner
 Rules: TypeAlias = Literal["standard", "published"]
 
 _FALSE_ALARMS = 0.01
+_CACHED = ("_ready", "_stream")
 
 
 class _Network(BaseEstimator):  # type: ignore[misc]
     _task: ClassVar[str]
     #: The first rows of a stream, while they are too few to settle the model.
     _first_rows: FirstRows | None = None
-    #: The model, while it has the estimator's parameters and takes single rows as they are.
+    #: The model, while it has the estimator's parameters.
+    _ready: Model | None = None
+    #: The same, once the first rows are past, so that it takes single rows as they are.
     _stream: Model | None = None
 
     def __init__(
@@ -70,11 +73,12 @@ class _Network(BaseEstimator):  # type: ignore[misc]
 
     def __setattr__(self, name: str, value: object) -> None:
         # A parameter may have changed. Checking them all would take longer than learning a row.
-        self.__dict__.pop("_stream", None)
+        for cached in _CACHED:
+            self.__dict__.pop(cached, None)
         super().__setattr__(name, value)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: v for name, v in super().__getstate__().items() if name != "_stream"}
+        return {name: v for name, v in super().__getstate__().items() if name not in _CACHED}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # A pickle of format 1 lacks the later parameters, and holds its classes as an array.
@@ -186,17 +190,16 @@ class _Network(BaseEstimator):  # type: ignore[misc]
             self._train(X, target, is_batch=True)
             if self.rho is None and len(self.labels_) < FEW_ROWS:
                 self._first_rows = FirstRows(fitted=len(self.labels_))
-                self._first_rows.add(self._frame(X), _row_classes(target))
+                self._first_rows.add_batch(self._frame(X), _row_classes(target))
             return self
         model = self._configured()
         labels, clipped, unseen = model.learn(self._blocks(X), target.classes if target else None)
         self._note_classes(target.values if target else [])
         if self._first_rows is not None:
-            self._first_rows.add(self._frame(X), _row_classes(target))
+            self._first_rows.add_batch(self._frame(X), _row_classes(target))
             labels = self.labels_[-len(labels) :] if self._fit_first_rows() else labels
         self.labels_, self.n_iter_ = labels, 1
-        if self._first_rows is None:
-            self._stream = self._model
+        self._ready = model if model is self._model else None
         if self.constant_features_:
             _warn(f"the model leaves out {self.constant_features_}, which were constant in fit")
         _warn_of_cells(clipped, unseen)
@@ -204,8 +207,9 @@ class _Network(BaseEstimator):  # type: ignore[misc]
 
     def _learn_unusual_row(self, x: Row, y: object) -> None:
         """A row at the start of a stream, after a change of parameters, or with a new class."""
-        target = None if y is None else self._target(np.array([y], dtype=object))
-        if target is None or not target.values:
+        is_known = y is None or (hasattr(self, "_model") and y in self._names)
+        target = None if is_known else self._target(np.array([y], dtype=object))
+        if target is not None and not target.values:
             target = y = None
         if hasattr(self, "_model"):
             self._configured().learn_one(x, None if y is None else to_text(y))
@@ -213,21 +217,21 @@ class _Network(BaseEstimator):  # type: ignore[misc]
                 self._note_classes(target.values)
         elif self._first_rows is None:
             if self.rho is not None and self.bounds is not None:
-                self._train(to_frame(x), target, is_batch=True)
+                self._train(to_frame([x]), target, is_batch=True)
                 return
             self._first_rows = FirstRows()
         if self._first_rows is None:
-            self._stream = self._model
+            self.__dict__.update(_ready=self._model, _stream=self._model)
         else:
-            self._first_rows.add(to_frame(x), [y])
+            self._first_rows.add(x, y)
             self._fit_first_rows()
 
     def _fit_first_rows(self) -> bool:
-        """Fits again if the first rows have doubled, and they are enough to fit at all."""
+        """Fits again if the first rows have multiplied, and they are enough to fit at all."""
         first = self._first_rows
         if first is None or not first.are_due:
             return False
-        frame, target = first.frame(), to_target(first.classes)
+        frame, target = to_frame(first.rows), to_target(first.classes)
         least = max(getattr(self, "categories", None) or 1, 2 if self.bounds is None else 1)
         can_fit = len(frame.drop_duplicates()) >= least
         if not first.are_enough and not (can_fit and (target.values or self._task == "cluster")):
@@ -240,7 +244,7 @@ class _Network(BaseEstimator):  # type: ignore[misc]
 
     def _configured(self) -> Model:
         """The model, with the parameters that the estimator has now."""
-        if self._stream is None:
+        if self._ready is None:
             ccf, categories = self.ccf, getattr(self, "categories", None)
             same_ccf, same_categories = (
                 now is then or now == then
@@ -255,6 +259,7 @@ class _Network(BaseEstimator):  # type: ignore[misc]
                 )
             )
             self.rho_, self.alpha_, self.beta_ = self._model.network
+            self._ready = self._model
         return self._model
 
     def _keep(self, model: Model, classes: list[Any]) -> None:

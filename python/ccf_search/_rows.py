@@ -23,30 +23,34 @@ def cell_text(cell: Any) -> str:
     return "" if pd.isna(cell) else to_text(cell)
 
 
-def to_frame(row: Any) -> pd.DataFrame:
-    return pd.DataFrame([dict(row) if hasattr(row, "keys") else list(row)])
+def to_frame(rows: list[Any]) -> pd.DataFrame:
+    return pd.DataFrame([_copy(row) for row in rows])
+
+
+def _copy(row: Any) -> dict[Any, Any]:
+    return dict(row) if hasattr(row, "keys") else dict(enumerate(row))
 
 
 @dataclass
 class FirstRows:
-    """Kept until there are enough, so that the model can be fitted again each time they double."""
+    """Kept until there are enough, so that the model can be fitted again as they multiply."""
 
-    frames: list[pd.DataFrame] = field(default_factory=list)
+    rows: list[dict[Any, Any]] = field(default_factory=list)
     classes: list[Any] = field(default_factory=list)
     fitted: int = 0
 
-    def add(self, frame: pd.DataFrame, classes: list[Any] | None) -> None:
-        self.frames.append(frame)
+    def add(self, row: Row, y: object) -> None:
+        self.rows.append(_copy(row))
+        self.classes.append(y)
+
+    def add_batch(self, frame: pd.DataFrame, classes: list[Any] | None) -> None:
+        self.rows += frame.to_dict("records")
         self.classes += [None] * len(frame) if classes is None else classes
 
     @property
     def are_due(self) -> bool:
-        return len(self.classes) >= 2 * self.fitted or self.are_enough
+        return len(self.rows) >= 4 * self.fitted or self.are_enough
 
     @property
     def are_enough(self) -> bool:
-        return len(self.classes) >= _ENOUGH_ROWS
-
-    def frame(self) -> pd.DataFrame:
-        self.frames = [pd.concat(self.frames, ignore_index=True)]
-        return self.frames[0]
+        return len(self.rows) >= _ENOUGH_ROWS

@@ -224,7 +224,7 @@ def test_bad_parameters(wine, params, message):
 @pytest.mark.parametrize(
     ("X", "message"),
     [
-        (pd.DataFrame({"a": ["1", "2", "x"]}), '"a", row 2.*"x" is not a number'),
+        (pd.DataFrame({"a": ["1", "2", "x"]}), '"a" holds numbers, but has "x" in row 2'),
         (pd.DataFrame({"a": [1j, 2j]}), "'a' has type complex"),
         (pd.DataFrame([[1, 2], [3, 4]], columns=["a", "a"]), 'two columns are named "a"'),
         (pd.DataFrame(index=[0, 1]), "no feature column"),

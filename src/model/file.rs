@@ -32,10 +32,16 @@ impl Model {
 
     /// Refuses a damaged model.
     pub fn from_json(json: &[u8]) -> Result<Self> {
-        let mut fields: Map<String, Value> = files::parse_json(json, "model")?;
-        if is_winner(&fields) {
+        let parsed = files::parse_json::<Map<String, Value>>(json, "model");
+        // One that was written by hand has no format, so it does not parse.
+        let is_a_winner = match &parsed {
+            Ok(fields) => is_winner(fields),
+            Err(_) => serde_json::from_slice(json).is_ok_and(|fields| is_winner(&fields)),
+        };
+        if is_a_winner {
             refuse!("this is a winner, not a model; {TRAIN_IT}"[ccf]);
         }
+        let mut fields = parsed?;
         let damaged = |e| Error::input(format!("not a ccf-search model, or a damaged one: {e}"));
         let is_format_1 = fields.get("format_version") == Some(&json!(1));
         if is_format_1 {

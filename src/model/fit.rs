@@ -14,8 +14,13 @@ use crate::art::{Network, Params, Task, Trained};
 use crate::evaluate::{DEFAULT_ORDERS, Sample, Trainer, labelled_ari, telling_classes};
 use crate::files::FORMAT_VERSION;
 use crate::random::Seed;
+use crate::stats::sizes;
 use crate::table::{Fingerprint, Scaled, Scaler, Table, Values, WildCells};
-use crate::{Halt, Result, refuse};
+use crate::{Error, Halt, Result, refuse};
+
+/// In a sample of this many rows, a category of at most so many is of strays.
+const LARGE_SAMPLE: usize = 1000;
+const STRAY_ROWS: u32 = 2;
 
 /// A model, and how its training went.
 #[derive(Clone, Debug)]
@@ -164,8 +169,12 @@ impl Model {
             None => model.train(&sample, &known_of_sample, options, chooses_rho, halt)?,
         };
         if drawn.is_some() {
+            fitted.model.drop_stray_categories(&fitted.labels);
             let all = fitted.model.answer(Input::Table(&training), Detail::Categories, halt)?;
             (fitted.labels, fitted.adjusted) = (all.labels, all.adjusted);
+        }
+        if halt.is_due() {
+            return Err(Error::Interrupted);
         }
         fitted.model.summarise(&training, &fitted.labels, &known)?;
         if is_fitted_here && fitted.adjusted.clipped > 0 {
@@ -268,6 +277,22 @@ impl Model {
         }
         self.prototypes = network.categories().collect();
         labels.iter_mut().for_each(|label| *label = self.prototype_categories[*label as usize]);
+    }
+
+    /// After training on a large sample, drops the categories that a stray row or two opened. Each
+    /// would collect a few of the other rows. `labels` are those of the sample.
+    fn drop_stray_categories(&mut self, labels: &[u32]) {
+        let sizes = sizes(labels);
+        let is_kept = |number: usize| sizes.get(number).is_some_and(|&rows| rows > STRAY_ROWS);
+        let strays = labels.iter().filter(|&&label| !is_kept(label as usize)).count();
+        let is_network = self.assignment == Assignment::Choice && !self.is_classifier();
+        if is_network && labels.len() >= LARGE_SAMPLE && 20 * strays < labels.len() {
+            let mut numbers = 0..;
+            self.prototypes.retain(|_| numbers.next().is_some_and(is_kept));
+            self.categories.truncate(self.prototypes.len());
+            self.prototype_categories.truncate(self.prototypes.len());
+            self.progress.next_category = self.prototypes.len() as u32;
+        }
     }
 
     /// Each row's class in the model's own numbers; empty without a label column.

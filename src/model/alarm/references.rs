@@ -1,4 +1,5 @@
-//! The points that outline a model's rows, in one group for each class and one for rows with none.
+//! The points that outline a model's rows, in one group for each class. Those with no class are
+//! grouped by category.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -6,6 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::are_tame;
 use crate::art::{Centroids, Neighbour};
 use crate::table::Matrix;
+
+/// Each group costs a search, so categories from this number on share one.
+const GROUPED_CATEGORIES: u32 = 32;
 
 /// No group is empty.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -17,6 +21,8 @@ pub(in crate::model) struct References {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 struct Group {
     class: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    category: Option<u32>,
     #[schemars(with = "Vec<Vec<f64>>")]
     points: Points,
     references: Vec<Reference>,
@@ -101,7 +107,7 @@ impl References {
         all
     }
 
-    /// The nearest reference of all, and the row's score: its distance, less if other classes are
+    /// The nearest reference of all, and the row's score: its distance, less if other groups are
     /// much further. A row between two classes is stranger than one as far from a single class.
     pub fn judge(&self, nearest: &[Neighbour]) -> (Place, f64) {
         let (mut group, mut least, mut second) = (0, nearest[0].distance, f64::INFINITY);
@@ -123,10 +129,12 @@ impl References {
     }
 
     pub fn push(&mut self, class: Option<u32>, point: &[f64], reference: Reference) {
-        let known = self.classes().position(|own| own == class);
+        let category =
+            Some(reference.category).filter(|&c| class.is_none() && c < GROUPED_CATEGORIES);
+        let known = self.groups.iter().position(|g| (g.class, g.category) == (class, category));
         let group = known.unwrap_or_else(|| {
             let points = Points(Centroids::empty(point.len()));
-            self.groups.push(Group { class, points, references: Vec::new() });
+            self.groups.push(Group { class, category, points, references: Vec::new() });
             self.groups.len() - 1
         });
         self.groups[group].points.0.push(point);
@@ -164,7 +172,7 @@ impl References {
 
     /// Whether stored references suit a model with so many features and classes.
     pub(super) fn fit(&self, features: usize, classes: usize) -> bool {
-        let fits = |Group { class, points: Points(points), references }: &Group| {
+        let fits = |Group { class, points: Points(points), references, .. }: &Group| {
             class.is_none_or(|class| (class as usize) < classes)
                 && (points.width(), points.len()) == (features, references.len())
                 && references.iter().all(|reference| are_tame([&reference.least_score]))

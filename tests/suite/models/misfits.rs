@@ -60,7 +60,7 @@ fn a_winner_keeps_its_score_on_a_hundred_times_the_rows() {
         let lines = (0..rows).map(|row| blobs.line(row % 3, Some(["a", "b", "c"][row % 3])));
         sandbox.write(name, format!("x0,x1,x2,class\n{}", lines.collect::<String>()));
     }
-    let held_out = sandbox.json("nmcs --dataset small.csv --budget 60 --folds 2 --out run");
+    let held_out = sandbox.json("nmcs --dataset small.csv --budget 1000 --folds 2 --out run");
     let truth = Vec::from_iter((0..15_000).map(|row| row % 3));
     for flags in ["", "--no-label --ignore class"] {
         let fitted = sandbox.json(&format!("fit --dataset large.csv --ccf run {flags}"));

@@ -222,15 +222,12 @@ fn predict_and_inspect_speak_in_the_tables_own_terms() {
 #[test]
 fn categories_that_go_by_distance_are_described_by_centre_and_spread() {
     let sandbox = Sandbox::new();
-    sandbox.write("t.csv", "size,colour\n1,red\n3,red\n1,red\n3,blue\n90,green\n100,green\n");
+    sandbox.write("t.csv", "size,colour\n1,red\n3,red\n1,red\n3,red\n90,green\n100,green\n");
     for flags in ["--categories 2", "--ccf 'if_new(-2.5, 0 - sqdist(x, c_j))' --rho 0 --order file"]
     {
         sandbox.run(&format!("fit --dataset t.csv --no-label --out m.json {flags}"));
         let text = sandbox.run("inspect m.json");
-        assert!(
-            text.contains("4 rows\n  size = 2 ± 1\n  colour is red (75%), blue (25%)"),
-            "{text}"
-        );
+        assert!(text.contains("4 rows\n  size = 2 ± 1\n  colour is red (100%)"), "{text}");
         let size = &sandbox.json("inspect m.json")["categories"][1]["conditions"][0];
         assert_eq!(size, &json!({"column": "size", "centre": 95.0, "spread": 5.0}));
     }

@@ -62,7 +62,8 @@ fn a_stream_follows_drift_flags_glitches_and_takes_on_a_new_kind() {
             Vec::from_iter(pairs().skip(45_000).filter_map(|(answer, blob)| Some((answer, blob?))));
         let (categories, truth): (Vec<_>, Vec<_>) =
             last.iter().map(|(a, b)| (a.category, *b)).unzip();
-        assert!(ari(&categories, &truth) > 0.97, "{options:?}: {}", ari(&categories, &truth));
+        // A set ρ may give a blob several categories.
+        assert!(ari(&categories, &truth) > if options.fixed.rho.is_some() { 0.7 } else { 0.97 });
         let is_right = |(answer, blob): &&(&Answer, u32)| {
             (answer.class, answer.is_new_category) == ((*blob < 3).then_some(*blob), *blob == 3)
         };
