@@ -116,7 +116,7 @@ def test_bad_parameters(wine, params, message):
 
 
 def test_one_class_is_refused(wine):
-    with pytest.raises(ValueError, match=r"fewer than two classes.*give another y"):
+    with pytest.raises(ValueError, match=r"fewer than two classes.*give another as y"):
         ChoiceFunctionSearch().fit(wine[0], np.zeros(178))
 
 

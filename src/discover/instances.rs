@@ -22,6 +22,8 @@ pub struct Measurement {
     pub fitness: f64,
     /// The same without its costs: an ARI or an accuracy.
     pub grade: f64,
+    /// The mean size of its networks.
+    pub categories: f64,
     /// Equal for designs that gave every row the same category.
     pub behaviour: u64,
     /// What it cost, in units of about a nanosecond. Unlike time, it is the same on every run.
@@ -92,7 +94,13 @@ impl<'a> Instances<'a> {
                 Err(Stopped::Halted) => return None,
                 Err(Stopped::TooManyCategories) => {
                     let work = orders.len() * epoch(cap) / 2;
-                    return Some(Measurement { fitness: WORST, grade: WORST, behaviour: 0, work });
+                    return Some(Measurement {
+                        fitness: WORST,
+                        grade: WORST,
+                        categories: cap as f64,
+                        behaviour: 0,
+                        work,
+                    });
                 }
             };
         let (mut total, mut work, mut behaviour) = (0.0, 0, FxHasher::default());
@@ -112,7 +120,9 @@ impl<'a> Instances<'a> {
         total.to_bits().hash(&mut behaviour);
         let fitness = (total / orders.len() as f64).max(WORST);
         let grade = mean(&Vec::from_iter(networks.iter().map(|one| one.grade)));
-        Some(Measurement { fitness, grade, behaviour: behaviour.finish(), work })
+        let sizes = networks.iter().map(|one| one.trained.network.len() as f64);
+        let categories = mean(&Vec::from_iter(sizes));
+        Some(Measurement { fitness, grade, categories, behaviour: behaviour.finish(), work })
     }
 
     pub fn split(&self, number: usize) -> &InnerSplit {

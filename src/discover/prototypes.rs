@@ -6,6 +6,7 @@ use super::Problem;
 use super::design::{Design, is_within};
 use super::instances::Instances;
 use super::metric::Metric;
+use super::race::Individual;
 use super::settings::instance::FOLDS;
 use super::settings::prototypes::*;
 use crate::art::Task;
@@ -23,11 +24,14 @@ pub struct Layout {
     reach: f64,
 }
 
-/// The best layout, if it clearly beats a formula that has this ARI. `None` too if halted.
-pub fn search(problem: &Problem, formula_ari: f64, halt: &Halt) -> Option<Layout> {
+/// The best layout, if it clearly beats the winning formula. `None` too if halted.
+pub fn search(problem: &Problem, formula: &Individual, halt: &Halt) -> Option<Layout> {
     let Problem { search, sample, .. } = problem;
     let form = problem.design(FORM.parse().expect("the form is valid"));
-    let bar = formula_ari + COST + LUCK / (sample.count() as f64).sqrt();
+    let is_cluttered = sample.count() >= CLUTTERED.0
+        && mean(&formula.categories) > CLUTTERED.1 * sample.class_count() as f64;
+    let margin = if is_cluttered { -FINER } else { COST + LUCK / (sample.count() as f64).sqrt() };
+    let bar = mean(&formula.grades) + margin;
     let is_allowed = problem.may_merge
         && (form.params.task, form.params.rho, problem.batch_rows) == (Task::Cluster, 0.0, None)
         && form.expr.size() <= search.max_nodes

@@ -20,11 +20,13 @@ pub struct Individual {
     pub scores: Vec<f64>,
     /// The same without costs, for the instances that were not recalled.
     pub grades: Vec<f64>,
+    /// The mean size of the networks on each of those.
+    pub categories: Vec<f64>,
 }
 
 impl Individual {
     pub fn new(design: Design, family: usize) -> Self {
-        Self { design, family, scores: Vec::new(), grades: Vec::new() }
+        Self { design, family, scores: Vec::new(), grades: Vec::new(), categories: Vec::new() }
     }
 
     pub fn fitness(&self) -> f64 {
@@ -60,6 +62,7 @@ impl Individual {
             };
             self.scores.push(measured.fitness);
             self.grades.push(measured.grade);
+            self.categories.push(measured.categories);
             (work, behaviour) = (work + measured.work, measured.behaviour);
         }
         (work, behaviour)

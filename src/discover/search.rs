@@ -16,7 +16,6 @@ use crate::evaluate::Sample;
 use crate::function::{Found, Function, Space};
 use crate::search::Observer;
 use crate::search::Searched;
-use crate::stats::mean;
 use crate::{Error, Halt, Result};
 
 struct Evolution<'a, 'o> {
@@ -85,11 +84,11 @@ impl Discover {
         let front =
             selection::front(selection::retest(shortlist, &instances, &halt.until(deadline)));
         let mut winner = selection::winner(&front);
-        let (formula_ari, timed) = (mean(&front[winner].grades), halt.until(deadline));
+        let (formula, timed) = (front[winner].clone(), halt.until(deadline));
         let mut front: Vec<Found> =
             front.iter().map(|one| found(&one.design, one.fitness(), problem, &bases)).collect();
         drop(instances);
-        if let Some(layout) = prototypes::search(problem, formula_ari, &timed) {
+        if let Some(layout) = prototypes::search(problem, &formula, &timed) {
             let mut merged = found(&layout.design, layout.ari, problem, &bases);
             let space = merged.function.space.as_mut().expect("it has coordinates");
             let rows = Sample::new(problem.table, &space.scaler, space.coordinates.as_ref())?;

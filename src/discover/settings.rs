@@ -207,6 +207,9 @@ pub mod prototypes {
     pub const COST: f64 = 0.02;
     /// and this over the root of the rows, since the best of many tries is partly lucky.
     pub const LUCK: f64 = 0.6;
+    /// With so many rows luck is small. If strays then give the formula so many categories for each
+    /// class, prototypes need only match its ARI.
+    pub const CLUTTERED: (usize, f64) = (2000, 1.2);
     /// The reach is so many times the squared distance within which this share of new rows lies.
     pub const REACH: (f64, f64) = (1.25, 0.99);
     /// Stored centroids are rounded to parts of this.

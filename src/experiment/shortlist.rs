@@ -30,14 +30,13 @@ impl Shortlist {
 
     pub fn offer(&mut self, expr: &Expr, fitness: f64) {
         let place = self.candidates.partition_point(|known| known.fitness > fitness);
-        match self.candidates.get_mut(place) {
-            Some(equal) if equal.fitness == fitness && expr.size() >= equal.expr.size() => {}
-            Some(equal) if equal.fitness == fitness => equal.expr = expr.clone(),
-            _ if place < self.length => {
-                self.candidates.insert(place, Candidate { expr: expr.clone(), fitness });
-                self.candidates.truncate(self.length);
+        if let Some(equal) = self.candidates.get_mut(place).filter(|old| old.fitness == fitness) {
+            if expr.size() < equal.expr.size() {
+                equal.expr = expr.clone();
             }
-            _ => {}
+        } else if place < self.length {
+            self.candidates.insert(place, Candidate { expr: expr.clone(), fitness });
+            self.candidates.truncate(self.length);
         }
     }
 
