@@ -42,7 +42,7 @@ def test_a_search_is_the_command_lines(cli, wine, method, task):
     fitted = cli("fit --dataset wine --ccf winner.json --seed 3 --out model.json")
     assert search.best_estimator_.labels_.tolist() == fitted["labels"]
     predicted = cli("predict --dataset wine --model model.json")
-    answers = predicted.get("classes", predicted["labels"])
+    answers = predicted["classes" if task == "classify" else "labels"]
     assert search.predict(X).tolist() == answers
 
     for kind, file in [("winner", "run/winner.json"), ("model", "model.json")]:
@@ -107,7 +107,7 @@ def test_cross_validation_of_a_classifier_search(wine):
         ({"time_limit": "soon"}, "^time_limit must be"),
         ({"time_limit": -1}, "^time_limit must be"),
         ({"folds": 100}, "use fewer folds, or folds=0"),
-        ({"task": "classify", "protocol": "published"}, 'a classifier needs protocol="held-out"'),
+        ({"task": "classify", "protocol": "published"}, 'task="classify" needs protocol="held-out"'),
     ],
 )
 def test_bad_parameters(wine, params, message):
