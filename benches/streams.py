@@ -7,6 +7,7 @@ $CCF_SEARCH, else target/release/ccf-search. Times are CPU time, on one thread.
 """
 
 import argparse
+import csv
 import os
 import resource
 import subprocess
@@ -19,7 +20,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from river import cluster, neighbors
+from river import cluster, neighbors, stream
 from sklearn.ensemble import IsolationForest
 from sklearn.metrics import adjusted_rand_score, roc_auc_score
 from sklearn.neighbors import NearestNeighbors
@@ -99,9 +100,9 @@ def drift(options: argparse.Namespace, folder: Path) -> None:
         "discover": "--ccf run",
     }.items():
         run(f"fit --dataset first.csv --out m.json {flags}", folder)
-        stream = "stream --model m.json --learn --out"
-        early = run(f"{stream} early.json", folder, "early.csv") / (20_000 - FIRST_ROWS)
-        seconds = run(f"{stream} all.json", folder, "all.csv", "out.csv") / len(truth)
+        learn = "stream --model m.json --learn --out"
+        early = run(f"{learn} early.json", folder, "early.csv") / (20_000 - FIRST_ROWS)
+        seconds = run(f"{learn} all.json", folder, "all.csv", "out.csv") / len(truth)
         out = pd.read_csv(folder / "out.csv", usecols=["category", "novel", "predicted_class"])
         known = last[truth[last] < 4]
         sizes = [(folder / file).stat().st_size for file in ("early.json", "all.json")]
@@ -133,8 +134,8 @@ def drift(options: argparse.Namespace, folder: Path) -> None:
     print(pd.DataFrame(results).T.round(3).to_string())
 
 
-def speed(options: argparse.Namespace, _: Path) -> None:
-    table, _truth = drifting(40_000, options.features, options.seed)
+def speed(options: argparse.Namespace, folder: Path) -> None:
+    table, _ = drifting(40_000, options.features, options.seed)
     X = table.drop(columns="kind")
     rows = records(X[FIRST_ROWS:])
     models: dict[str, Any] = {
@@ -147,6 +148,17 @@ def speed(options: argparse.Namespace, _: Path) -> None:
     for name, model in models.items():
         learn, predict = (per_row(call, rows) for call in (model.learn_one, model.predict_one))
         print(f"{name:26} learn_one {learn:6.2f} µs, predict_one {predict:6.2f} µs")
+    X.to_csv(folder / "rows.csv", index=False)
+    FuzzyARTMAP().fit(X[:FIRST_ROWS], table.kind[:FIRST_ROWS]).save(folder / "m.json")
+    ours = run("stream --model m.json --learn", folder, "rows.csv", "out.csv")
+    peer, start = cluster.KMeans(5, seed=0), time.process_time()
+    with open(folder / "out.csv", "w") as out:
+        writer = csv.writer(out)
+        for row, _ in stream.iter_csv(folder / "rows.csv", converters=dict.fromkeys(X, float)):
+            writer.writerow([*row.values(), peer.predict_one(row)])
+            peer.learn_one(row)
+    theirs, scale = time.process_time() - start, 1e6 / len(X)
+    print(f"CSV to CSV: stream --learn {scale * ours:.2f} µs, river {scale * theirs:.2f} µs")
 
 
 def per_row(call: Callable[[Any], object], rows: list[Any]) -> float:

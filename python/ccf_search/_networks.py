@@ -450,8 +450,9 @@ class FuzzyARTMAP(ClassifierMixin, _Network):  # type: ignore[misc]
         categories, model = self._answer(X)[0], self._model
         places = model.category_classes[np.searchsorted(model.categories, categories)]
         if (places < 0).any():
-            return self.classes_[self.predict_proba(X).argmax(axis=1)]
-        return np.take(np.array(self._values, dtype=self.classes_.dtype), places)
+            return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
+        answers: NDArray[Any] = np.array(self._values, dtype=self.classes_.dtype)[places]
+        return answers
 
     def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
         """For each row, the probability of each of `classes_`. That of `predict` is the highest."""
