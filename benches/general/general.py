@@ -23,6 +23,22 @@ Tables: TypeAlias = Iterator[tuple[str, pd.DataFrame]]
 # The tables that are scored come from other seeds than those that were searched on.
 SEARCH_SEED, SCORE_SEED = 100, 200
 SEARCH = ["--folds", "0", "--max-nodes", "60"]
+# One more start: `discover`'s own forms, and a term for groups that are wholly apart. Without it,
+# chance gaps split the blobs of a small table.
+START = {
+    "expression": "0 - if_new(alpha, sqdist(x, c_j) * sqrt(sqrt(n_j)))",
+    "rho": 0,
+    "alpha": 1,
+    "beta": 1,
+    "rules": "standard",
+    "merging": {
+        "merge": "links / (volume_a * volume_b)",
+        "stop": "5 * log((next_eigenvalue + 0.1) / (eigenvalue + 0.1))"
+        " + 0.2 * log((next_conductance + 0.003) / (conductance + 0.003))"
+        " + 0.75 * log(1.03 - explained) - 9 * largest * concentration - 3.5 * cut"
+        " + 0.5 * max(0, explained - 0.6) * log((next_conductance + 1e-6) / (conductance + 1e-6))",
+    },
+}
 
 
 def frame(table: generated.Labelled) -> pd.DataFrame:
@@ -59,13 +75,18 @@ def ccf(binary: Path, *arguments: object) -> Any:
 def search(binary: Path, work: Path) -> None:
     """Writes `general.json` into the work folder."""
     rng = np.random.default_rng(SEARCH_SEED)
-    blobs = ((f"blobs-{number}", frame(generated.any_blobs(rng))) for number in range(48))
-    tables = dict([*real(public.DESIGN), *shapes(SEARCH_SEED, 4), *blobs])
+    blobs = ((f"blobs-{number}", frame(generated.any_blobs(rng))) for number in range(32))
+    small = (
+        (f"small-{number}", frame(generated.blobs(rng, 100, 2 + number % 2, 2 + number // 12)))
+        for number in range(16)
+    )
+    tables = dict([*real(public.DESIGN), *shapes(SEARCH_SEED, 4), *blobs, *small])
     (work / "tables").mkdir()
     for name, table in tables.items():
         table.to_csv(work / "tables" / f"{name}.csv", index=False)
     dataset = ["--dataset", work / "tables", "--label", "class"]
-    ccf(binary, "discover", *dataset, *SEARCH, "--out", work / "run")
+    (work / "start.json").write_text(json.dumps(START))
+    ccf(binary, "discover", *dataset, *SEARCH, "--start", work / "start.json", "--out", work / "run")
     winner = ccf(binary, "export", work / "run")
     # Nobody will score it on the generated tables, so only the real ones need to be recognised.
     fingerprints = zip(sorted(tables), winner["origin"]["fingerprints"], strict=True)
