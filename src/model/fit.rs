@@ -153,7 +153,7 @@ impl Model {
         let scale = || stored.map_or_else(|| options.fit_scaler(&training, &sample), Ok);
         // A classifier must know its rows, so that a test can leave their copies out.
         let mark = if params.task == Task::Classify { Fingerprint::large } else { Fingerprint::of };
-        let (trained_on, scaler) = rayon::join(|| mark(&training), scale);
+        let (trained_on, scaler) = rayon::join(|| mark(&sample), scale);
         let mut model = Self::untrained(scaler?, trained_on, params, options);
         let known = model.take_classes(&training);
         let known_of_sample: Cow<[_]> = match &drawn {

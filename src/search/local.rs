@@ -13,21 +13,21 @@ const POPULATION: usize = 12;
 const OFFSPRING: usize = 12;
 /// The share of the offspring whose tree is edited.
 const EDITS: f64 = 0.3;
-/// What a node must add to the fitness to be worth having.
-const NODE_COST: f64 = 0.001;
 
 pub(crate) struct LocalSearch<'a> {
     /// At least one.
     pub starts: &'a [Expr],
     pub grammar: &'a Grammar,
     pub max_nodes: usize,
+    /// What a node must add to the fitness to be worth having.
+    pub node_cost: f64,
 }
 
 impl LocalSearch<'_> {
     /// Breeds until the ledger's budget is spent or the fitness function gives `None`. Returns the
     /// candidate that is best for its size.
     pub fn run(&self, fitness: &Fitness, seed: Seed, ledger: &mut Ledger) -> Option<Candidate> {
-        let merit = |one: &Candidate| one.fitness - NODE_COST * one.expr.size() as f64;
+        let merit = |one: &Candidate| one.fitness - self.node_cost * one.expr.size() as f64;
         let mut population: Vec<Candidate> = Vec::new();
         for generation in 0.. {
             let count = if generation == 0 { self.starts.len() } else { OFFSPRING };

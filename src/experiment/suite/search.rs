@@ -32,6 +32,8 @@ const ROLES: [(Role, f64); 3] = [(Role::Stop, 0.45), (Role::Merge, 0.55), (Role:
 /// A table of `discover` that is cut down to some of its classes keeps at least this many rows.
 const LEAST_ROWS: usize = 80;
 const MOST_CLASSES: usize = 9;
+/// What a node of `discover` must add to the sum of the tables' ARIs.
+const NODE_COST: f64 = 0.015;
 
 /// The starting forms of each role, best first. The first merge rule and the first stop rule are
 /// `discover`'s alone. The others are the textbook's: the links beyond chance, and the eigengap.
@@ -143,7 +145,7 @@ pub fn run(
             Method::Gp { search, .. } => search.run(&grammar, fitness, seed, &mut ledger),
             method => {
                 let search =
-                    LocalSearch { starts: &starts(method, role), grammar: &grammar, max_nodes };
+                    LocalSearch { starts: &starts(method, role), grammar: &grammar, max_nodes, node_cost: NODE_COST / tables.len() as f64 };
                 best = search.run(fitness, seed, &mut ledger);
             }
         }
