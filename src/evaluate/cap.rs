@@ -13,8 +13,8 @@ pub enum CategoryCap {
     Rows,
     /// Tuning a clusterer. The number multiplies the usual cap.
     Tuning(usize),
-    /// A clusterer on a sample, which must not open a category for every few rows.
-    Sampled,
+    /// A clusterer of `nmcs` or `gp`, which must not open a category for every few rows.
+    Search,
     /// A clusterer of `discover`, which is charged for spare categories anyway.
     Discover,
     /// A try at ρ.
@@ -34,7 +34,7 @@ impl CategoryCap {
                 let usual = (50 * classes).max(500).min((rows / 3).max(10 * classes));
                 rows.min(times * usual)
             }
-            Self::Sampled => rows.min((rows / 5).max(3 * classes)),
+            Self::Search => rows.min((rows / 5).max(3 * classes)),
             Self::Discover => rows.min(32 + 4 * classes + rows / 50),
             Self::Vigilance => (2 * rows.isqrt()).max(10 * classes),
             Self::Wanted(wanted) => 2 * wanted + 2,

@@ -65,7 +65,22 @@ pub fn search_expressions(
     })
 }
 
-/// The same on a costly table: every candidate gets a few small samples, and the best get more.
+/// Lifts the cap where it is too low: a ρ that the user has set may call for many categories, and a
+/// given function needs a fitness.
+pub fn with_usable_cap(
+    setup: Setup,
+    settings: &Settings,
+    sample: &Sample,
+    params: &Params,
+    halt: &Halt,
+) -> Setup {
+    let stock = || Evaluator::new([sample], setup).fitness(&Expr::weber(), params, setup.cap, halt);
+    let is_given = matches!(settings.method, Method::Score { .. });
+    let is_lifted = is_given || setup.cap == CategoryCap::Rows || stock() == Some(WORST);
+    Setup { cap: if is_lifted { CategoryCap::Rows } else { setup.cap }, ..setup }
+}
+
+/// The same as [`search_expressions`] on a costly table: every candidate gets a few small samples, and the best get more.
 #[expect(clippy::too_many_arguments)]
 pub fn search_on_samples(
     settings: &Settings,
@@ -77,12 +92,8 @@ pub fn search_on_samples(
     deadline: Option<Instant>,
     observer: &mut Observer,
 ) -> Result<Searched> {
-    let mut setup = settings.sampled_setup(seed, budget, SEARCH_ORDERS);
-    let stock = Evaluator::new([sample], setup).fitness(&Expr::weber(), &params, setup.cap, halt);
-    // A ρ that the user has set may call for many categories, and a given function needs a fitness.
-    if stock == Some(WORST) || matches!(settings.method, Method::Score { .. }) {
-        setup.cap = CategoryCap::Rows;
-    }
+    let setup = settings.sampled_setup(seed, budget, SEARCH_ORDERS);
+    let setup = with_usable_cap(setup, settings, sample, &params, halt);
     let share = |count: usize| (count as f64 * budget.effort).ceil() as usize;
     let affordable = settings.budget.min(share(settings.budget.saturating_add(SMALL_BUDGET)));
     let mut shortlist = Shortlist::new(share(SHORTLIST).max(4));

@@ -170,6 +170,12 @@ impl Settings {
         Params { epochs: self.epochs, rules: self.rules, task: self.task, ..Params::default() }
     }
 
+    /// When a search on every row gives a candidate up. The study's searches had no such limit.
+    pub(super) fn search_cap(&self) -> CategoryCap {
+        let is_capped = self.task == Task::Cluster && self.protocol == Protocol::HeldOut;
+        if is_capped && !self.is_format_1() { CategoryCap::Search } else { CategoryCap::Rows }
+    }
+
     /// How a unit with this seed measures fitness.
     pub(super) fn setup(&self, seed: Seed) -> Setup {
         Setup {
@@ -186,7 +192,7 @@ impl Settings {
         Setup {
             orders: self.orders.div_ceil(one_in),
             max_rows: budget.search,
-            cap: if is_capped { CategoryCap::Sampled } else { CategoryCap::Rows },
+            cap: if is_capped { CategoryCap::Search } else { CategoryCap::Rows },
             effort: budget.effort,
             ..self.setup(seed)
         }

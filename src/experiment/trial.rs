@@ -7,12 +7,12 @@ use super::dataset::Dataset;
 use super::outcome::{Baselines, FinalSearch, Outcome, Trial, Unit};
 use super::pace::{Pace, TUNING_ENDS};
 use super::scoring::{Score, Scorer, commonest_class, nearest_centroid};
-use super::searching::{search_expressions, search_on_samples};
+use super::searching::{search_expressions, search_on_samples, with_usable_cap};
 use super::settings::{Method, Settings};
 use super::study;
 use crate::art::{Params, Task};
 use crate::discover::{Discover, Problem, default_coordinates, fitted_coordinates, has_points};
-use crate::evaluate::{Evaluator, RowBudget, Sample, draw};
+use crate::evaluate::{Evaluator, RowBudget, Sample, Setup, draw};
 use crate::expr::Expr;
 use crate::function::{Ccf, Fixed, Found, Function, Origin, Protocol, Space, Winner};
 use crate::model::{FitOptions, Model};
@@ -247,7 +247,9 @@ impl TableUnit<'_> {
                 search_on_samples(settings, &sample, budget, params, seed, halt, deadline, observer)
             }
             None => {
-                let evaluator = Evaluator::new([&sample], settings.setup(self.seed));
+                let setup = Setup { cap: settings.search_cap(), ..settings.setup(self.seed) };
+                let setup = with_usable_cap(setup, settings, &sample, &params, halt);
+                let evaluator = Evaluator::new([&sample], setup);
                 let seed = self.seed.named("search");
                 search_expressions(settings, &evaluator, params, seed, halt, deadline, observer)
             }

@@ -144,8 +144,12 @@ pub fn run(
             Method::Nmcs { search, .. } => search.run(&grammar, fitness, seed, &mut ledger),
             Method::Gp { search, .. } => search.run(&grammar, fitness, seed, &mut ledger),
             method => {
-                let search =
-                    LocalSearch { starts: &starts(method, role), grammar: &grammar, max_nodes, node_cost: NODE_COST / tables.len() as f64 };
+                let search = LocalSearch {
+                    starts: &starts(method, role),
+                    grammar: &grammar,
+                    max_nodes,
+                    node_cost: NODE_COST / tables.len() as f64,
+                };
                 best = search.run(fitness, seed, &mut ledger);
             }
         }
