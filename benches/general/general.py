@@ -22,7 +22,9 @@ Tables: TypeAlias = Iterator[tuple[str, pd.DataFrame]]
 
 # The tables that are scored come from other seeds than those that were searched on.
 SEARCH_SEED, SCORE_SEED = 100, 200
-SEARCH = ["--folds", "0", "--max-nodes", "60"]
+# Rows and blobs. These are where a stop rule most often fails.
+SMALL_BLOBS = [(100, 2), (100, 2), (100, 3), (100, 12), (200, 20), (300, 40), (1000, 40)]
+SEARCH = ["--folds", "0", "--budget", "4000", "--max-nodes", "60"]
 # One more start: `discover`'s own forms, and a term for groups that are wholly apart. Without it,
 # chance gaps split the blobs of a small table.
 START = {
@@ -77,16 +79,22 @@ def search(binary: Path, work: Path) -> None:
     rng = np.random.default_rng(SEARCH_SEED)
     blobs = ((f"blobs-{number}", frame(generated.any_blobs(rng))) for number in range(32))
     small = (
-        (f"small-{number}", frame(generated.blobs(rng, 100, 2 + number % 2, 2 + number // 12)))
-        for number in range(16)
+        (f"small-{number}", frame(generated.blobs(rng, rows, 2 + number % 3, count)))
+        for number, (rows, count) in enumerate(SMALL_BLOBS * 9)
     )
     tables = dict([*real(public.DESIGN), *shapes(SEARCH_SEED, 4), *blobs, *small])
+    # Three more samples of each real table, or the generated ones would outweigh them.
+    for name in public.DESIGN:
+        rows = min(int(0.8 * len(tables[name])), 1000)
+        tables |= {f"{name}-{n}": tables[name].sample(rows, random_state=n) for n in range(3)}
     (work / "tables").mkdir()
     for name, table in tables.items():
         table.to_csv(work / "tables" / f"{name}.csv", index=False)
     dataset = ["--dataset", work / "tables", "--label", "class"]
     (work / "start.json").write_text(json.dumps(START))
-    ccf(binary, "discover", *dataset, *SEARCH, "--start", work / "start.json", "--out", work / "run")
+    ccf(
+        binary, "discover", *dataset, *SEARCH, "--start", work / "start.json", "--out", work / "run"
+    )
     winner = ccf(binary, "export", work / "run")
     # Nobody will score it on the generated tables, so only the real ones need to be recognised.
     fingerprints = zip(sorted(tables), winner["origin"]["fingerprints"], strict=True)

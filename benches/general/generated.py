@@ -129,4 +129,4 @@ def blobs(rng: Generator, rows: int, features: int, count: int) -> Labelled:
 def any_blobs(rng: Generator) -> Labelled:
     rows = int(rng.choice([100, 100, 150, 300, 600, 2000, 5000]))
     count = rng.choice([k for k in (2, 2, 3, 3, 4, 5, 8, 10, 15, 20, 30, 40) if 7 * k <= rows])
-    return blobs(rng, rows, int(rng.choice([2, 2, 3, 5, 10, 20, 50, 200])), int(count))
+    return blobs(rng, rows, int(rng.choice([1, 2, 2, 3, 5, 10, 20, 50, 200])), int(count))

@@ -51,8 +51,17 @@ pub(crate) struct Graph {
 }
 
 impl Graph {
-    pub(super) fn new(params: Params, centroids: &Matrix, points: &Matrix, variance: f64) -> Self {
-        let (centroids, neighbours) = neighbours(centroids, points);
+    /// `points` make the links, and stand for the `real` rows.
+    pub(super) fn new(
+        params: Params,
+        centroids: &Matrix,
+        points: &Matrix,
+        real: &Matrix,
+        variance: f64,
+    ) -> Self {
+        let centroids = winning(&winning(centroids, real), points);
+        let search = Centroids::new(&centroids);
+        let neighbours = search.k_nearest_each(points.values(), NEIGHBOURS);
         let (count, rows) = (centroids.rows(), points.rows() as f64);
         let mut neighbours: Vec<_> =
             neighbours.chunks(NEIGHBOURS.min(count)).map(Vec::from).collect();
@@ -73,7 +82,7 @@ impl Graph {
         Self {
             params,
             centroids,
-            prototypes,
+            prototypes: search.labels(real.values()),
             shares,
             means,
             links,
@@ -116,12 +125,10 @@ impl Graph {
     }
 }
 
-/// The centroids that are nearest to some point, and each point's nearest among those.
-fn neighbours(centroids: &Matrix, points: &Matrix) -> (Matrix, Vec<Neighbour>) {
+/// The centroids that are nearest to some point.
+fn winning(centroids: &Matrix, points: &Matrix) -> Matrix {
     let wins = sizes(&Centroids::new(centroids).labels(points.values()));
-    let kept = centroids.select(&Vec::from_iter((0..wins.len()).filter(|&one| wins[one] > 0)));
-    let neighbours = Centroids::new(&kept).k_nearest_each(points.values(), NEIGHBOURS);
-    (kept, neighbours)
+    centroids.select(&Vec::from_iter((0..wins.len()).filter(|&one| wins[one] > 0)))
 }
 
 fn links(rows: &[Vec<Neighbour>], centroids: &Matrix, sizes: &[f64]) -> Vec<BTreeMap<usize, f64>> {

@@ -5,6 +5,7 @@
 //! 3. The merge rule joins groups of prototypes two at a time, which makes a `tree`.
 //! 4. The stop rule picks a level of that tree, and the graph's `spectrum` mends its borders.
 
+mod cloud;
 mod graph;
 mod labelled;
 mod prototypes;

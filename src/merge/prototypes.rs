@@ -2,6 +2,7 @@
 
 use rand::seq::index;
 
+use super::cloud::Cloud;
 use super::graph::Graph;
 use super::means;
 use crate::art::{Engine, Limits, Order, Params, Rows, Stopped, Trained, squared_distance};
@@ -24,6 +25,8 @@ const ROWS_PER_PROTOTYPE: usize = 20;
 /// The search for a threshold ends this near its aim, or after this many trainings.
 const TOLERANCE: f64 = 0.1;
 const TRIES: usize = 12;
+/// Fewer rows than this are taken as they are.
+const LEAST_CLOUD: usize = 8;
 
 /// Rows, and the function that is to place prototypes among them.
 #[derive(Clone, Copy)]
@@ -43,6 +46,14 @@ pub(crate) struct Placement<'a> {
 impl Placement<'_> {
     /// Places the prototypes, and links them.
     pub fn graph(&self) -> Result<Graph> {
+        let least_rows = LEAST_CLOUD.max(2 * PER_CATEGORY * self.wanted.unwrap_or(1));
+        let cloud = Cloud::of(self.rows, least_rows);
+        let rows = cloud.as_ref().map_or(self.rows, Cloud::rows);
+        Placement { rows, ..*self }.graph_for(self.rows.points)
+    }
+
+    /// The same, for the `real` points that its own rows stand for.
+    fn graph_for(&self, real: &Matrix) -> Result<Graph> {
         let (points, aim) = (self.rows.points, self.aim());
         let order = match self.shuffle {
             None => Order::file(points.rows()),
@@ -62,7 +73,7 @@ impl Placement<'_> {
         let presented = order.rows().iter().map(|&row| (points.row(row as usize), 1.0));
         let winners = super::of_rows(&trained.labels, order.rows());
         let (centroids, _) = means(presented, &winners, (trained.network.len(), points.width()));
-        Ok(Graph::new(params, &centroids, points, variance))
+        Ok(Graph::new(params, &centroids, points, real, variance))
     }
 
     fn aim(&self) -> usize {

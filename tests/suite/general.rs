@@ -64,3 +64,19 @@ fn clusters_that_touch_in_many_dimensions_get_a_clean_border() {
     // Four deviations apart, so the best border has an ARI of 0.91.
     assert!(unlabelled(&touching(1000, 64, 0.5, 0), 2, "").0 > 0.85);
 }
+
+#[test]
+fn copies_and_rounding_make_no_clusters() {
+    let table = blobs(300, 2, 3, 8);
+    let (header, rows) = table.split_once('\n').unwrap();
+    assert_eq!(unlabelled(&format!("{header}\n{}", rows.repeat(4)), 3, ""), (1.0, 3));
+    let whole = |cell: &str| cell.parse().map_or(cell.into(), |x: f64| x.round().to_string());
+    let lines =
+        table.lines().map(|line| Vec::from_iter(line.split(',').map(whole)).join(",") + "\n");
+    assert_eq!(unlabelled(&lines.collect::<String>(), 3, ""), (1.0, 3));
+}
+
+#[test]
+fn one_column_is_enough() {
+    assert_eq!(unlabelled(&blobs(500, 1, 5, 9), 5, ""), (1.0, 5));
+}

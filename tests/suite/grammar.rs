@@ -63,7 +63,7 @@ fn bad_grammars_are_refused_with_the_cause() {
     let distances = grammar_of(&["x", "c_j", "sqdist", "+"]);
     distances.check(3).unwrap();
     for max_nodes in [0, 2, MAX_NODES + 1] {
-        assert!(distances.check(max_nodes).unwrap_err().to_string().contains("--max-nodes"));
+        assert!(distances.check(max_nodes).unwrap_err().to_string().contains("max_nodes"));
     }
 }
 

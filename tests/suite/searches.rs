@@ -258,13 +258,16 @@ fn bad_settings_name_their_flag() {
         (Gp { max_height: MAX_DEPTH, ..gp }, "--max-height"),
         (Gp { max_nodes: Some(1), ..gp }, "--max-nodes"),
     ] {
-        assert!(settings.check(&grammar).unwrap_err().to_string().contains(flag));
+        let Err(ccf_search::Error::Input(message)) = settings.check(&grammar) else {
+            panic!("{flag}")
+        };
+        assert!(crate::support::flagged(&message).contains(flag));
     }
     assert!(
         Nmcs { level: 1, max_nodes: 0 }
             .check(&grammar)
             .unwrap_err()
             .to_string()
-            .contains("--max-nodes")
+            .contains("max_nodes")
     );
 }
