@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::compare::STARTS;
 use super::{Summary, Verdict};
 use crate::experiment::Baselines;
 use crate::stats::{Friedman, Wilcoxon, friedman, holm, mean, mean_ranks, wilcoxon};
@@ -23,7 +24,8 @@ pub struct Ranking {
     pub methods: Vec<Ranked>,
     /// Over all of `methods`, if there are three or more.
     pub friedman: Option<Friedman>,
-    /// Each pair of `methods`, but for pairs of baselines.
+    /// Each pair of `methods`, but for pairs of baselines. A method meets only its own starting
+    /// forms.
     pub comparisons: Vec<RankTest>,
 }
 
@@ -78,6 +80,8 @@ struct Scores<'a> {
     name: String,
     runs: Vec<String>,
     by_table: BTreeMap<&'a str, Vec<f64>>,
+    /// The positions of the methods that a baseline belongs to, unless it belongs to all.
+    owners: Option<Vec<usize>>,
 }
 
 impl Ranking {
@@ -93,7 +97,8 @@ impl Ranking {
     /// Refuses runs that measure different things, or that share fewer than two tables.
     pub fn new(runs: &[Summary]) -> Result<Self> {
         check(runs)?;
-        let mut columns: Vec<Scores> = methods(runs).into_iter().map(Scores::of_method).collect();
+        let methods = methods(runs);
+        let mut columns: Vec<Scores> = methods.iter().map(Scores::of_method).collect();
         let searched = columns.len();
         let (shared, others): (Vec<_>, Vec<_>) = (table_names(runs).into_iter())
             .partition(|(_, digest)| columns.iter().all(|c| c.by_table.contains_key(digest)));
@@ -106,7 +111,11 @@ impl Ranking {
             );
         }
         let is_whole = |c: &Scores| shared.iter().all(|(_, table)| c.by_table.contains_key(table));
-        columns.extend(Scores::of_baselines(runs).into_iter().filter(is_whole));
+        let baselines = Scores::of_baselines(runs).into_iter().chain(Scores::of_starts(&methods));
+        columns.extend(baselines.filter(is_whole));
+        let meets = |a: usize, b: usize| columns[b].owners.as_ref().is_none_or(|o| o.contains(&a));
+        let pairs = (0..searched).flat_map(|a| (a + 1..columns.len()).map(move |b| (a, b)));
+        let pairs: Vec<_> = pairs.filter(|&(a, b)| meets(a, b)).collect();
 
         let on_shared = |c: &Scores| shared.iter().map(|t| steady_mean(&c.by_table[t.1])).collect();
         let scores: Vec<Vec<f64>> = columns.iter().map(on_shared).collect();
@@ -120,7 +129,7 @@ impl Ranking {
             measure: runs[0].measure(),
             tables: names(&shared),
             left_out: names(&others),
-            comparisons: tests(&methods, searched),
+            comparisons: tests(&methods, &pairs),
             methods,
             friedman,
         })
@@ -157,8 +166,8 @@ fn check(runs: &[Summary]) -> Result<()> {
     Ok(())
 }
 
-fn tests(methods: &[Ranked], searched: usize) -> Vec<RankTest> {
-    let pairs = (0..searched).flat_map(|a| methods[a + 1..].iter().map(move |b| (&methods[a], b)));
+fn tests(methods: &[Ranked], pairs: &[(usize, usize)]) -> Vec<RankTest> {
+    let pairs = pairs.iter().map(|&(a, b)| (&methods[a], &methods[b]));
     let tested: Vec<_> = pairs.map(|(a, b)| (a, b, wilcoxon(&a.scores, &b.scores))).collect();
     let adjusted = holm(&tested.iter().map(|test| test.2.p).collect::<Vec<_>>());
     let test = |((a, b, wilcoxon), p_adjusted): ((&Ranked, &Ranked, Wilcoxon), f64)| {
@@ -287,25 +296,51 @@ fn settings(run: &Summary, wanted: fn(&str) -> bool) -> Vec<(String, String)> {
 }
 
 impl<'a> Scores<'a> {
-    fn of_method((name, runs): (String, Vec<&'a Summary>)) -> Self {
+    fn of_method((name, runs): &(String, Vec<&'a Summary>)) -> Self {
         let mut by_table = BTreeMap::<_, Vec<_>>::new();
         for cell in runs.iter().flat_map(|run| cells(run)) {
             by_table.entry(cell.digest).or_default().push(cell.score);
         }
-        Self { name, runs: runs.iter().map(|run| run.run.clone()).collect(), by_table }
+        let runs = runs.iter().map(|run| run.run.clone()).collect();
+        Self { name: name.clone(), runs, by_table, owners: None }
     }
 
-    /// Each baseline, with its scores from all the runs.
+    /// Each method's starting forms. Methods that start alike share a column.
+    fn of_starts(methods: &[(String, Vec<&'a Summary>)]) -> Vec<Self> {
+        let mut all: Vec<Self> = Vec::new();
+        for (position, (method, runs)) in methods.iter().enumerate() {
+            let mut by_table = BTreeMap::<_, Vec<_>>::new();
+            for cell in runs.iter().flat_map(|run| cells(run)) {
+                if let Some(score) = cell.baselines.starting_forms {
+                    by_table.entry(cell.digest).or_default().push(score);
+                }
+            }
+            if let Some(same) = all.iter_mut().find(|known| known.by_table == by_table) {
+                same.name += &format!(", {method}");
+                same.owners.get_or_insert_default().push(position);
+            } else if !by_table.is_empty() {
+                let name = format!("{STARTS} of {method}");
+                all.push(Self { name, runs: vec![], by_table, owners: Some(vec![position]) });
+            }
+        }
+        if let [only] = &mut all[..] {
+            only.name = STARTS.into();
+        }
+        all
+    }
+
+    /// Each other baseline, with its scores from all the runs.
     fn of_baselines(runs: &'a [Summary]) -> Vec<Self> {
         let mut all: Vec<Self> = Vec::new();
         for cell in runs.iter().flat_map(cells) {
-            for (name, score) in cell.baselines.named() {
+            for (name, score) in cell.baselines.named().into_iter().filter(|b| b.0 != STARTS) {
                 let position =
                     all.iter().position(|known| known.name == name).unwrap_or_else(|| {
                         all.push(Self {
                             name: name.into(),
                             runs: vec![],
                             by_table: BTreeMap::new(),
+                            owners: None,
                         });
                         all.len() - 1
                     });

@@ -13,7 +13,9 @@ use crate::{Result, refuse};
 
 const COMMONEST: &str = "commonest_class";
 const CENTROID: &str = "nearest_centroid";
-const STARTS: &str = "starting_forms";
+pub(super) const STARTS: &str = "starting_forms";
+/// A score this much under the tuned baseline's is far below it.
+const FAR_BELOW: f64 = 0.15;
 const UNCORRECTED: &str = "The interval excludes 0 because it is for this pair alone. The verdict \
     allows for the number of pairs, by Holm's correction.";
 
@@ -237,6 +239,9 @@ impl Summary {
         if self.is_search() && self.final_search.labels_as_stock {
             remarks.push("The winner labels the rows just as the stock function does.".into());
         }
+        if let Some(failing) = self.failing().filter(|_| self.is_search()) {
+            remarks.push(format!("{failing}. Next, search again with a larger `--budget`."));
+        }
         if let Some(test) = self.against(CENTROID) {
             let opening = match test.verdict {
                 Verdict::Better => "adds to",
@@ -259,6 +264,23 @@ impl Summary {
             ));
         }
         remarks
+    }
+
+    /// What is plainly wrong with the winner, if anything is.
+    fn failing(&self) -> Option<String> {
+        let found = &self.final_search;
+        // It is a mean over orders of the rows.
+        if found.categories < 1.5 && found.classes > 1 {
+            return Some("The winner puts all rows in one category".into());
+        }
+        let tuned = Some(Side::tuned(self).scores).filter(|scores| !scores.is_empty())?;
+        let (tuned, held_out) = (Spread::of(&tuned).mean, Spread::of(&Side::run(self).scores).mean);
+        // The final search can fail where the trials did not. `discover`'s fitness is no plain score.
+        let is_plain = !matches!(self.settings.method, Method::Discover(_)) && !self.is_on_suite();
+        let own = if is_plain { held_out.min(found.winner.train) } else { held_out };
+        (own < tuned - FAR_BELOW).then(|| {
+            format!("The winner is far below the tuned baseline ({own:.3} against {tuned:.3})")
+        })
     }
 
     /// Whether the function was searched for, and not given.

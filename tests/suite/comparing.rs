@@ -145,6 +145,7 @@ fn names_stay_text_in_a_table_of_scores() {
 #[test]
 fn the_conclusion_allows_for_the_plain_baselines() {
     let mut summary = run("r", [0.9, 0.8, 0.85]);
+    summary.final_search.winner.train = 0.9;
     let set = |summary: &mut Summary, commonest: [f64; 3]| {
         for (trial, commonest) in summary.trials.iter_mut().zip(commonest) {
             let baselines = &mut trial.baselines;
@@ -163,4 +164,37 @@ fn the_conclusion_allows_for_the_plain_baselines() {
     summary.final_search.labels_as_stock = true;
     let remarks = summary.remarks().join(" ");
     assert!(remarks.contains("just as the stock") && remarks.contains("--grammar extended"));
+}
+
+#[test]
+fn a_method_meets_only_its_own_starting_forms() {
+    let from = |method, score, start| {
+        let mut run = suite_run(method, &[score; 8]);
+        let tables = run.trials.iter_mut().flat_map(|trial| &mut trial.table_scores);
+        tables.for_each(|table| table.baselines.starting_forms = Some(start));
+        run
+    };
+    let runs = [from("discover", 0.8, 0.8), from("nmcs", 0.5, 0.25), from("gp", 0.5, 0.25)];
+    let tests = Ranking::new(&runs).unwrap().comparisons;
+    let starts = tests.iter().filter(|test| test.b.starts_with("starting_forms"));
+    let expected = [
+        ("discover", "starting_forms of discover", 0),
+        ("nmcs", "starting_forms of nmcs, gp", 8),
+        ("gp", "starting_forms of nmcs, gp", 8),
+    ];
+    assert_eq!(Vec::from_iter(starts.map(|test| (&*test.a, &*test.b, test.wins))), expected);
+}
+
+#[test]
+fn a_useless_winner_is_called_so() {
+    let remarks = |scores, train, categories| {
+        let mut summary = run("r", scores);
+        summary.trials.iter_mut().for_each(|trial| trial.baselines.tuned = Some(0.9));
+        (summary.final_search.winner.train, summary.final_search.categories) = (train, categories);
+        summary.remarks().into_iter().find(|remark| remark.contains("larger `--budget`"))
+    };
+    assert_eq!(remarks([0.9; 3], 0.9, 3.0), None);
+    assert!(remarks([0.9; 3], 0.0, 1.1).unwrap().contains("all rows in one category"));
+    assert!(remarks([0.9; 3], 0.4, 3.0).unwrap().contains("(0.400 against 0.900)"));
+    assert!(remarks([0.5; 3], 0.9, 3.0).unwrap().contains("far below the tuned baseline"));
 }
