@@ -1,6 +1,7 @@
 //! From a table's own units to the network's: numbers on the grid in [0, 1].
 
 mod apply;
+mod factors;
 mod misfits;
 mod range;
 

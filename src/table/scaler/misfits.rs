@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
+use super::factors::{Likeness, multiplied};
 use super::{Scale, Scaler};
 use crate::random::scattered;
 use crate::table::{Table, Values, counted};
@@ -59,8 +60,8 @@ impl Scaler {
     }
 
     /// Says which column of `table` is plainly in other units, if one is: its cells lie outside
-    /// the range, or spread over a sliver of it, or far past it. `margin` is what the scaler may
-    /// have been [widened](Self::widened) by.
+    /// the range, or spread over a sliver of it, or far past it, or span a multiple of it. `margin`
+    /// is what the scaler may have been [widened](Self::widened) by.
     pub(crate) fn other_units(&self, table: &Table, margin: f64) -> Option<String> {
         let narrowed = |[min, max]: [f64; 2]| {
             let added = (max - min) * margin / (1.0 + 2.0 * margin);
@@ -70,12 +71,18 @@ impl Scaler {
             let ([min, max], slack) = (narrowed(range), 1e-9 * (range[1] - range[0]));
             (min - slack..=max + slack).contains(&fill)
         });
-        self.numeric_columns(table).find_map(|(column, numbers, range, fill)| {
+        let describe = |column: &str, numbers: &[f64], stored| {
+            // `min` and `max` pass over gaps.
+            let own = numbers.iter().fold([f64::NAN; 2], |[a, b], &n| [a.min(n), b.max(n)]);
+            format!("column {column:?} runs from {} here, and ran from {}", span(own), span(stored))
+        };
+        let (mut columns, mut likenesses) = (Vec::new(), Vec::new());
+        for (column, numbers, range, fill) in self.numeric_columns(table) {
             let [min, max] = if was_widened { narrowed(range) } else { range };
             let sample = scattered(numbers.len()).take(SAMPLE).map(|row| numbers[row]);
             let mut cells: Vec<f64> = sample.filter(|number| !number.is_nan()).collect();
             cells.sort_unstable_by(f64::total_cmp);
-            let last = cells.len().checked_sub(1)?;
+            let Some(last) = cells.len().checked_sub(1) else { continue };
             let [least, low, high, most] = [0, last / 10, last - last / 10, last].map(|i| cells[i]);
             let (length, spread) = (max - min, most - least);
             let is_outside = low > max + length / 20.0 || high < min - length / 20.0;
@@ -83,15 +90,17 @@ impl Scaler {
                 && spread < length / 20.0
                 && (spread < length / 500.0 || (fill - least.midpoint(most)).abs() > 3.0 * spread);
             let is_stretched = high - low > 3.0 * length;
-            (is_outside || (cells.len() >= LEAST_CELLS && (is_squashed || is_stretched))).then(
-                || {
-                    let known = numbers.iter().copied().filter(|number| !number.is_nan());
-                    let own = known.fold([least, most], |[a, b], n| [a.min(n), b.max(n)]);
-                    let (own, stored) = (span(own), span([min, max]));
-                    format!("column {column:?} runs from {own} here, and ran from {stored}")
-                },
-            )
-        })
+            if is_outside || (cells.len() >= LEAST_CELLS && (is_squashed || is_stretched)) {
+                return Some(describe(column, numbers, [min, max]));
+            }
+            columns.push((column, numbers, [min, max]));
+            likenesses.push(match cells.len() >= LEAST_CELLS && spread > 0.0 {
+                true => Likeness::of(&cells, [min, max], fill),
+                false => Likeness::Other,
+            });
+        }
+        let (column, numbers, range) = columns[multiplied(&likenesses)?];
+        Some(describe(column, numbers, range))
     }
 
     /// The name, cells, range and median of each numeric column that `table` has.

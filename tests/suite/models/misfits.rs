@@ -91,6 +91,29 @@ fn a_winner_refuses_other_units_and_takes_part_of_its_range() {
 }
 
 #[test]
+fn a_small_factor_is_refused_where_ranges_span_zero() {
+    let (sandbox, mut blobs) = (sandbox_with(&[]), Blobs::new(3, 3));
+    let mut write = |classes: &[usize], factors: [f64; 3]| {
+        let lines = classes.iter().cycle().take(150).map(|&class| {
+            let row = blobs.row(class);
+            let [a, b, c] = [0, 1, 2].map(|axis| (row[axis] - 2.0) * factors[axis]);
+            format!("{a},{b},{c},c{class}\n")
+        });
+        sandbox.write("t.csv", format!("a,b,c,class\n{}", lines.collect::<String>()));
+    };
+    write(&[0, 1, 2], [1.0; 3]);
+    sandbox.run("discover --dataset t.csv --budget 50 --folds 0 --out run");
+    for factors in [[1.0 / 2.54; 3], [2.2; 3], [1.0, 2.2, 1.0]] {
+        write(&[0, 1, 2], factors);
+        sandbox.refuses("fit --ccf run --dataset t.csv", "other units");
+    }
+    for classes in [&[0, 1, 2][..], &[0, 1], &[2], &[0, 1, 2, 3]] {
+        write(classes, [1.0; 3]);
+        sandbox.run("fit --ccf run --dataset t.csv --no-label --ignore class");
+    }
+}
+
+#[test]
 fn errors_are_put_down_to_identical_rows_only_where_there_are_some() {
     let sandbox = sandbox_with(&[]);
     sandbox.write("t.csv", "x,class\n0.5,a\n0.5,b\n9.5,b\n7.5,b\n1.5,a\n");
