@@ -127,7 +127,8 @@ def _as_pandas(X: Any) -> Any:
     return pd.DataFrame({c.name: _cells(c) for c in frame.iter_columns()}, copy=False)
 
 
-def _cells(column: nw.Series[Any]) -> Any:
+def _cells(column: Any) -> Any:
+    """`column` is a series of narwhals, whose stable API declares the unstable type for it."""
     if column.dtype.is_temporal():
         return np.zeros(len(column), "datetime64[s]")
     if column.dtype == nw.Decimal:

@@ -162,8 +162,13 @@ class _Network(BaseEstimator):  # type: ignore[misc]
     def _params(self, **overrides: object) -> dict[str, Any]:
         return {**self.get_params(deep=False), "task": self._task, **overrides}
 
-    def _train(self, X: ArrayLike, target: Target | None, *, is_batch: bool) -> Self:
-        """Fits a new model. The first batch of a stream may not have a constant column."""
+    def _train(
+        self, X: ArrayLike, target: Target | None, *, is_batch: bool, is_refit: bool = False
+    ) -> Self:
+        """Fits a new model. The first batch of a stream may not have a constant column.
+
+        A refit of a stream's first rows does not warn of their cells again.
+        """
         ccf = None if self.ccf is None else resolve(self.ccf)
         known = ccf._columns if isinstance(ccf, Winner) else None
         has_scaling = known is not None or self.bounds is not None
@@ -176,9 +181,11 @@ class _Network(BaseEstimator):  # type: ignore[misc]
         self._keep(model, target.values if target else [])
         self.labels_, self.n_iter_ = labels, epochs
         self.__dict__.pop("_first_rows", None)
-        for sentence in wild:
-            _warn(sentence)
-        _warn_of_cells(0 if wild else clipped, unseen)
+        if not (is_refit and getattr(self, "_has_warned", False)):
+            self._has_warned = bool(wild or clipped or unseen)
+            for sentence in wild:
+                _warn(sentence)
+            _warn_of_cells(0 if wild else clipped, unseen)
         return self
 
     def _learn_batch(self, X: Any, y: ArrayLike | None, listed: Iterable[object] = ()) -> Self:
@@ -237,7 +244,7 @@ class _Network(BaseEstimator):  # type: ignore[misc]
         if not first.are_enough and not (can_fit and (target.values or self._task == "cluster")):
             return False
         target = target._replace(values=[*getattr(self, "_given", {}).values(), *target.values])
-        self._train(frame, target if target.values else None, is_batch=False)
+        self._train(frame, target if target.values else None, is_batch=False, is_refit=True)
         if not first.are_enough:
             first.fitted, self._first_rows = len(frame), first
         return True

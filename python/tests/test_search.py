@@ -107,7 +107,10 @@ def test_cross_validation_of_a_classifier_search(wine):
         ({"time_limit": "soon"}, "^time_limit must be"),
         ({"time_limit": -1}, "^time_limit must be"),
         ({"folds": 100}, "use fewer folds, or folds=0"),
-        ({"task": "classify", "protocol": "published"}, 'task="classify" needs protocol="held-out"'),
+        (
+            {"task": "classify", "protocol": "published"},
+            'task="classify" needs protocol="held-out"',
+        ),
     ],
 )
 def test_bad_parameters(wine, params, message):

@@ -4,6 +4,7 @@ import copy
 import io
 import pickle
 import subprocess
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -105,3 +106,13 @@ def test_wild_cells_are_named():
     X.loc[4, "b"] = -999
     with pytest.warns(UserWarning, match='"b" has 1 wild cell.*-999 in row 5'):
         assert FuzzyART().fit(X).n_categories_ == 3
+
+
+def test_refits_of_the_first_rows_name_a_wild_cell_once():
+    (X, _), network = blobs(1100), FuzzyART()
+    X.loc[4, "b"] = -999
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        for row in X.to_dict("records"):
+            network.learn_one(row)
+    assert ["wild cell" in str(warning.message) for warning in caught] == [True]
