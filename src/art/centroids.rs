@@ -105,6 +105,13 @@ impl Centroids {
         self.bounds.set(index, centroid, Some(Line::IDENTITY));
     }
 
+    /// Moves a centroid in place: `step` gets each coordinate, and that of `other`.
+    pub(crate) fn update(&mut self, index: usize, other: &[f64], step: impl Fn(f64, f64) -> f64) {
+        let centroid = &mut self.values[index * self.width..][..self.width];
+        centroid.iter_mut().zip(other).for_each(|(own, &x)| *own = step(*own, x));
+        self.bounds.set(index, centroid, Some(Line::IDENTITY));
+    }
+
     /// Adds a centroid, with the next number.
     pub fn push(&mut self, centroid: &[f64]) {
         let index = self.len();
@@ -194,11 +201,14 @@ impl Centroids {
             let lows = f32x16::load_array_ref(simd, lows);
             lowest = lowest.min(lows.simd_gt(f32::NEG_INFINITY).select(lows, none));
         }
-        let mut ranks = f32x16::splat(simd, 0.0);
-        for &other in lowest.as_array() {
-            ranks = lowest.simd_ge(other).select(ranks + 1.0, ranks);
+        if ranking.nearest.len() > 1 {
+            let mut ranks = f32x16::splat(simd, 0.0);
+            for &other in lowest.as_array() {
+                ranks = lowest.simd_ge(other).select(ranks + 1.0, ranks);
+            }
+            lowest = ranks.simd_ge(ranking.nearest.len() as f32).select(lowest, none);
         }
-        let kth = ranks.simd_ge(ranking.nearest.len() as f32).select(lowest, none).reduce_min();
+        let kth = lowest.reduce_min();
         let bar = self.bounds.high_distance(kth, noise).min(f32::MAX);
         for (number, blocks) in room.lows.chunks(64 / WIDTH).enumerate() {
             let mut near = 0;

@@ -1,6 +1,5 @@
 //! `stream`
 
-use std::fmt::Write as _;
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -9,7 +8,7 @@ use std::time::Duration;
 
 use ccf_search::evaluate::MAX_CATEGORIES;
 use ccf_search::model::{Answer, FitOptions, Model, Stream};
-use ccf_search::table::{ReadOptions, Row, RowStream, counted};
+use ccf_search::table::{ReadOptions, Row, RowStream, counted, push_number};
 use ccf_search::{Error, Halt, Result};
 use serde_json::json;
 
@@ -151,7 +150,7 @@ impl Args {
                 writeln!(out, "{line}").map_err(unwritable)?;
             } else {
                 let own = pick(cells.each_ref().map(String::as_str), shown);
-                rows.write_row(&mut out, &Vec::from_iter(own.chain([error.as_str()])))?;
+                rows.write_row(&mut out, own.chain([error.as_str()]))?;
             }
         }
     }
@@ -172,11 +171,11 @@ impl Args {
         let flag = |is: bool| if is { "true" } else { "false" };
         novel.push_str(flag(answer.novel));
         is_new.push_str(flag(answer.is_new_category));
-        // Writing to a string cannot fail.
-        let _ = (write!(category, "{}", answer.category), write!(novelty, "{}", answer.novelty));
+        category.push_str(itoa::Buffer::new().format(answer.category));
+        push_number(novelty, answer.novelty);
         if let Some(number) = answer.class {
             class.push_str(&state.stream.model().classes[number as usize]);
-            let _ = write!(confidence, "{}", answer.confidence);
+            push_number(confidence, answer.confidence);
         }
         Ok(answer)
     }

@@ -25,7 +25,7 @@ pub use scaler::{Feature, Scaled, Scaler, WildCells};
 pub(crate) use scaler::{Normaliser, Source};
 pub use spelling::match_names;
 pub use stream::{Row, RowStream, Value};
-pub use write::{Answers, spreadsheet_safe};
+pub use write::{Answers, push_number, spreadsheet_safe};
 
 use crate::{Result, refuse};
 

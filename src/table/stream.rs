@@ -48,6 +48,8 @@ pub struct RowStream {
     /// The line that was given out last.
     pub(super) record: Record,
     pub(super) layout: Layout,
+    /// Room for a line of output.
+    pub(super) line: Vec<u8>,
     delimiter: Delimiter,
     /// The mark that the rows so far have shown.
     decimal: Option<Decimal>,
@@ -127,6 +129,7 @@ impl RowStream {
             decimal: options.decimal,
             options: options.clone(),
             record: Record::default(),
+            line: Vec::new(),
             classes: Vec::new(),
             class: String::new(),
             lines,

@@ -143,21 +143,15 @@ impl References {
 
     /// Moves a reference this share of the way to a point.
     pub fn pull(&mut self, Place { group, index }: Place, point: &[f64], share: f64) {
-        let points = &mut self.groups[group].points.0;
-        let moved: Vec<f64> =
-            points.get(index).iter().zip(point).map(|(own, x)| own + share * (x - own)).collect();
-        points.set(index, &moved);
+        self.groups[group].points.0.update(index, point, |own, x| own + share * (x - own));
     }
 
     /// Moves all references of a category by the same step.
     pub fn shift(&mut self, category: u32, step: &[f64]) {
-        let mut moved = step.to_vec();
         for Group { points: Points(points), references, .. } in &mut self.groups {
             for (index, _) in references.iter().enumerate().filter(|(_, r)| r.category == category)
             {
-                let pairs = points.get(index).iter().zip(step);
-                moved.iter_mut().zip(pairs).for_each(|(moved, (x, step))| *moved = x + step);
-                points.set(index, &moved);
+                points.update(index, step, |own, step| own + step);
             }
         }
     }

@@ -56,6 +56,22 @@ impl Whitening {
         }
     }
 
+    /// From a point back to the normalised features.
+    pub fn undo(&self, point: &[f64]) -> Vec<f64> {
+        let mut row = point.to_vec();
+        for (first, weights) in self.weights.iter().enumerate() {
+            let feature = row[first] / self.precision(first);
+            row[first..].iter_mut().zip(weights).for_each(|(rest, w)| *rest -= w * feature);
+            row[first] = feature;
+        }
+        row
+    }
+
+    /// One over a feature's standard deviation within a class, given the features before it.
+    pub fn precision(&self, feature: usize) -> f64 {
+        self.weights[feature].first().copied().unwrap_or(1.0)
+    }
+
     pub fn apply_all(&self, rows: &Matrix) -> Matrix {
         let mut points = Matrix::zeros(rows.rows(), rows.width());
         for (point, row) in points.values_mut().chunks_mut(rows.width()).zip(rows.iter()) {

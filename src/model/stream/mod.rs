@@ -5,6 +5,7 @@
 //! [`Model`], so a stream that is saved and continued equals one that never stopped.
 
 mod forgetting;
+mod sentinels;
 mod strays;
 mod tracking;
 

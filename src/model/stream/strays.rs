@@ -98,6 +98,7 @@ impl Model {
         class: Option<u32>,
         taken_by: Option<u32>,
         limits: Limits,
+        is_repeat: bool,
     ) -> Option<u32> {
         let (now, mut reach) = (self.progress.rows, self.squared_reach());
         if self.progress.strays.are_crowded(now) {
@@ -106,6 +107,9 @@ impl Model {
         let is_tail = row.score <= limits.stray.midpoint(limits.outlier);
         let stray = Stray { row: now, class, is_tail, point: row.point.clone() };
         let kind = self.progress.strays.add(stray, reach)?;
+        if !is_tail && self.share_a_sentinel(kind.iter().map(|stray| &stray.point[..])) {
+            return None;
+        }
 
         let share = 1.0 / kind.len() as f64;
         let mut centre = vec![0.0; row.point.len()];
@@ -147,7 +151,7 @@ impl Model {
         } else if (has_room || !is_tail) && !self.is_on_border(&centre, category) {
             self.add_reference(category, class, &centre, 0.0);
         }
-        if !is_apart {
+        if !is_apart && !is_repeat {
             // Rows that recur at the edge of a category are ordinary, however they scored.
             let left_out = scores.into_iter().filter(|&score| score > limits.outlier);
             left_out.for_each(|score| self.alarm.calibration.add(score));

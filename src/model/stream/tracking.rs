@@ -3,8 +3,11 @@
 //! A reference is the running mean of its rows, so a category keeps its shape and its borders. It
 //! follows drift as a whole: now and then all its references move by the mean offset of its rows.
 
+use std::collections::VecDeque;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::strays::Strays;
 use crate::art::Neighbour;
@@ -21,6 +24,8 @@ const GAINS: (f64, f64) = (0.6, 1.8);
 const REFERENCES_OF_NEW_CATEGORY: u32 = 64;
 /// A reference survives at most this many contrary labels in a row.
 const MOST_SUPPORT: u8 = 3;
+/// A row that equals one of this many different rows before it is a repeat.
+const RECENT_ROWS: usize = 16;
 
 /// A row, and where it lies among the references.
 #[derive(Debug)]
@@ -61,9 +66,24 @@ pub(in crate::model) struct Progress {
     /// Some rows came one at a time, and the model's fingerprint lacks them.
     pub has_unrecorded_rows: bool,
     pub(super) strays: Strays,
+    /// The hashes of the latest different rows, the oldest first.
+    #[serde(default, skip_serializing_if = "VecDeque::is_empty")]
+    recent: VecDeque<u32>,
 }
 
 impl Progress {
+    /// Remembers a row, and says whether it is a repeat. A stuck sensor's rows are no evidence of
+    /// how rows spread, and would shrink the model to one point.
+    fn note(&mut self, features: &[f64]) -> bool {
+        let hash = xxh3_64(bytemuck::cast_slice(features)) as u32;
+        let place = self.recent.iter().position(|&known| known == hash);
+        if let Some(stale) = place.or((self.recent.len() >= RECENT_ROWS).then_some(0)) {
+            self.recent.remove(stale);
+        }
+        self.recent.push_back(hash);
+        place.is_some()
+    }
+
     pub fn fits(&self, features: usize) -> bool {
         self.strays.fit(features) && self.next_category < u32::MAX / 2
     }
@@ -131,7 +151,7 @@ impl Model {
         taken_by: Option<u32>,
     ) -> u32 {
         self.progress.rows = self.progress.rows.saturating_add(1);
-        let limits = self.limits();
+        let (limits, is_repeat) = (self.limits(), self.progress.note(&row.features));
         let is_ordinary = row.score <= limits.outlier;
         let nearest = self.alarm.references[row.place].category;
         let mut category = taken_by.unwrap_or(nearest);
@@ -141,25 +161,33 @@ impl Model {
             Some(name) => name != class,
             None => !is_close,
         });
-        if is_ordinary {
+        if is_ordinary && !is_repeat {
             self.alarm.calibration.add(row.score);
         }
         match class {
             Some(class) if is_contrary => category = self.correct(row, class, taken_by, limits),
-            _ if is_ordinary => self.follow(row, class.is_some(), limits),
+            _ if is_ordinary => {
+                self.confirm(row.place, class.is_some());
+                if !is_repeat {
+                    self.follow(row, class.is_some(), limits);
+                }
+            }
             _ => {}
         }
         if class.is_some() && self.category_mut(category).class.is_none() {
             self.name(category, class);
         }
         if row.score > limits.stray {
-            category = self.note_stray(row, class, taken_by, limits).unwrap_or(category);
+            category = self.note_stray(row, class, taken_by, limits, is_repeat).unwrap_or(category);
         }
         let (now, needs_centre) = (self.progress.rows, self.has_centres());
         let own = self.category_mut(category);
-        if is_ordinary || taken_by.is_some() || own.rows == 0 {
-            own.count(&row.features, needs_centre);
+        let is_own = is_ordinary || taken_by.is_some() || own.rows == 0;
+        if is_own {
             own.track.last_seen = now;
+        }
+        if is_own && (!is_repeat || own.rows == 0) {
+            own.count(&row.features, needs_centre);
         } else {
             own.rows = own.rows.saturating_add(1);
         }
@@ -194,13 +222,18 @@ impl Model {
         self.progress.next_category - 1
     }
 
+    /// Notes that a reference answered an ordinary row well.
+    fn confirm(&mut self, place: Place, is_labelled: bool) {
+        let reference = &mut self.alarm.references[place];
+        reference.last_seen = self.progress.rows;
+        reference.support = reference.support.saturating_add(is_labelled.into()).min(MOST_SUPPORT);
+    }
+
     /// Learns from an ordinary row that the nearest reference answered well.
     fn follow(&mut self, row: &Observation, is_labelled: bool, limits: Limits) {
         let references = &mut self.alarm.references;
         let reference = &mut references[row.place];
-        reference.last_seen = self.progress.rows;
         reference.rows = reference.rows.saturating_add(1).min(REMEMBERED_ROWS);
-        reference.support = reference.support.saturating_add(is_labelled.into()).min(MOST_SUPPORT);
         let Reference { category, rows, .. } = *reference;
         let (class, count) = (references.class(row.place), references.len());
         let position = self.position(category).expect("a reference has a category");

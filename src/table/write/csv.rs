@@ -31,7 +31,10 @@ impl Rows {
                     Answers::Counts(counts) => write!(text, "{}", counts[row]),
                     Answers::Flags(flags) => write!(text, "{}", flags[row]),
                     Answers::Numbers(numbers) if numbers[row].is_nan() => Ok(()),
-                    Answers::Numbers(numbers) => write!(text, "{}", numbers[row]),
+                    Answers::Numbers(numbers) => {
+                        push_number(&mut text, numbers[row]);
+                        Ok(())
+                    }
                     Answers::Texts(texts) => text.write_str(texts[row].unwrap_or_default()),
                 };
                 put_cell(&mut line, &text);
@@ -49,11 +52,15 @@ impl RowStream {
     }
 
     /// Writes the last row, good or bad, as CSV with a cell for each column, followed by `answers`.
-    pub fn write_row(&self, out: &mut impl Write, answers: &[&str]) -> Result<()> {
-        let mut line = Vec::with_capacity(self.record.text.len() + 128);
-        put_cells(&mut line, &self.record, self.layout.columns.len());
-        answers.iter().for_each(|answer| put_cell(&mut line, answer));
-        end_line(out, &mut line).map_err(unwritable)
+    pub fn write_row<'a>(
+        &mut self,
+        out: &mut impl Write,
+        answers: impl IntoIterator<Item = &'a str>,
+    ) -> Result<()> {
+        self.line.clear();
+        put_cells(&mut self.line, &self.record, self.layout.columns.len());
+        answers.into_iter().for_each(|answer| put_cell(&mut self.line, answer));
+        end_line(out, &mut self.line).map_err(unwritable)
     }
 }
 
@@ -70,7 +77,19 @@ fn write_header(out: &mut impl Write, layout: &Layout, added: &[&str]) -> io::Re
 }
 
 fn put_cells(line: &mut Vec<u8>, record: &Record, width: usize) {
-    for position in 0..width {
+    // Plain numbers with commas between them are copied as they came, in one piece.
+    let (text, mut copied, mut next) = (record.text.as_bytes(), 0, 0);
+    for (part, _, number) in record.cells.iter().take(width) {
+        if number.is_nan() || part.start != next || (next > 0 && text[next - 1] != b',') {
+            break;
+        }
+        (copied, next) = (copied + 1, part.end + 1);
+    }
+    if copied > 0 {
+        line.extend_from_slice(&text[..next - 1]);
+        line.push(b',');
+    }
+    for position in copied..width {
         let cell = record.get(position);
         match record.number(position) {
             Some(_) => [cell.as_bytes(), b","].iter().for_each(|part| line.extend_from_slice(part)),
@@ -96,6 +115,17 @@ fn end_line(out: &mut impl Write, line: &mut Vec<u8>) -> io::Result<()> {
     line.pop();
     line.push(b'\n');
     out.write_all(line)
+}
+
+/// Adds the shortest digits that give the number back, with no exponent and no `.0`.
+pub fn push_number(text: &mut String, number: f64) {
+    if (1e-4..1e15).contains(&number.abs()) {
+        let mut buffer = zmij::Buffer::new();
+        let digits = buffer.format_finite(number);
+        text.push_str(digits.strip_suffix(".0").unwrap_or(digits));
+    } else {
+        text.push_str(&number.to_string());
+    }
 }
 
 /// Puts an apostrophe before text that a spreadsheet would run as a formula. Numbers stay.

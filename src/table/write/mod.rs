@@ -7,7 +7,7 @@ mod parquet;
 use std::io::Write;
 use std::path::Path;
 
-pub use self::csv::spreadsheet_safe;
+pub use self::csv::{push_number, spreadsheet_safe};
 pub use answers::Answers;
 use flate2::write::GzEncoder;
 

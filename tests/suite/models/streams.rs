@@ -90,6 +90,63 @@ fn one_label_names_a_new_category_and_wrong_ones_do_no_lasting_harm() {
 }
 
 #[test]
+fn a_sentinel_stays_novel_and_gets_no_category() {
+    for (sentinel, every, is_labelled) in [(-999.0, 50, false), (-15.0, 1, false), (1e30, 7, true)]
+    {
+        let mut blobs = Blobs::new(3, 4);
+        let mut stream = start(&mut blobs, &FitOptions::default());
+        for row in 0..3000 {
+            let (mut cells, is_glitch) = (blobs.row(row % 3), row % every == 0);
+            cells[3] = if is_glitch { sentinel } else { cells[3] };
+            let class = is_labelled.then_some(["c0", "c1", "c2"][row % 3]);
+            let answer = stream.learn(&values(cells), class).unwrap();
+            assert!(answer.novel || !is_glitch, "{sentinel} in row {row}");
+        }
+        assert_eq!(stream.model().categories.len(), 3);
+    }
+}
+
+#[test]
+fn a_new_code_or_a_new_class_with_an_exact_cell_gets_a_category() {
+    let mut blobs = Blobs::new(3, 4);
+    let coded = (0..300).flat_map(|row| [blobs.row(row % 3), vec![f64::from(row % 3 == 0)]]);
+    let table = crate::support::table_of(5, &Vec::from_iter(coded.flatten()));
+    let model = Model::fit(table, &FitOptions::default(), &Halt::default()).unwrap().model;
+    for (blob, code) in [(1, 1.0), (1, 2.0), (3, -999.0)] {
+        let mut stream = Stream::new(model.clone()).unwrap();
+        let mut learn = || stream.learn(&values([blobs.row(blob), vec![code]].concat()), None);
+        assert!((0..60).map(|_| learn().unwrap()).last().unwrap().is_new_category, "{code}");
+    }
+}
+
+#[test]
+fn stuck_readings_leave_the_alarm_as_it_was() {
+    for readings in [1, 3] {
+        let mut blobs = Blobs::new(3, 4);
+        let mut stream = start(&mut blobs, &FitOptions::default());
+        let stuck = Vec::from_iter((0..readings).map(|blob| values(blobs.row(blob))));
+        for (number, row) in stuck.iter().cycle().take(20_000).enumerate() {
+            stream.learn(row, None).unwrap();
+            if number == 100 {
+                let saved = Model::from_json(stream.model().to_json().as_bytes()).unwrap();
+                assert_eq!(&saved, stream.model());
+            }
+        }
+        let is_novel = |row: &usize| stream.learn(&values(blobs.row(row % 3)), None).unwrap().novel;
+        assert!((0..200).filter(is_novel).count() < 10);
+    }
+}
+
+#[test]
+fn numbers_are_written_in_full() {
+    for number in [0.0, 1.0, -2.5, 1e-4, 3e-9, 0.1 + 0.2, 999_999_999_999_999.0, 1e21] {
+        let mut text = String::new();
+        ccf_search::table::push_number(&mut text, number);
+        assert_eq!(text, number.to_string());
+    }
+}
+
+#[test]
 fn a_saved_stream_goes_on_as_if_it_had_not_stopped() {
     for options in kinds_of_model() {
         let mut blobs = Blobs::new(3, 4);

@@ -75,7 +75,7 @@ fn rows_are_given_as_they_come_and_written_back() {
         }
         assert_eq!(stream.next_row().unwrap().unwrap().is_ok(), is_good);
         assert_eq!(stream.is_drained(), is_drained);
-        stream.write_row(&mut out, &["0"]).unwrap();
+        stream.write_row(&mut out, ["0"]).unwrap();
     }
     let expected =
         "mass,width,length,category (input),category\n\"1,5\",2,3,'=x,0\n4,5,,,0\n7,8,9,,0\n";
