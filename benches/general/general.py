@@ -123,7 +123,9 @@ def score(binary: Path, work: Path, tables: Tables, *, has_peers: bool) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("job", choices=["search", "design", "set-aside", "shapes", "blobs"])
+    parser.add_argument(
+        "job", choices=["search", "design", "first-set-aside", "set-aside", "shapes", "blobs"]
+    )
     parser.add_argument("--work", type=Path, required=True, help="where runs and tables go")
     parser.add_argument("--binary", type=Path, default=runner.BINARY)
     options = parser.parse_args()
@@ -133,6 +135,7 @@ def main() -> None:
         return
     tables = {
         "design": real(public.DESIGN),
+        "first-set-aside": real(public.FIRST_SET_ASIDE),
         "set-aside": real(public.SET_ASIDE),
         "shapes": shapes(SCORE_SEED, 5),
         "blobs": blob_grid(),

@@ -34,8 +34,9 @@ DESIGN = {
     "wisconsin": (KEEL("wisconsin"), 0),
     "zoo": (COMMON("zoo", "dat"), 0),
 }
-# Chosen by name before any design. Nothing may be changed for the sake of their scores.
-SET_ASIDE = {
+# Chosen by name before any design, and scored once. Their scores then led to a change in how a
+# given count is met, so for that they are no longer set aside.
+FIRST_SET_ASIDE = {
     "appendicitis": (COMMON("appendicitis", "dat"), 0),
     "australian": (KEEL("australian"), 0),
     "automobile": (COMMON("automobile", "dat"), 0),
@@ -52,6 +53,17 @@ SET_ASIDE = {
     "splice": (KEEL("splice"), 0),
     "texture": (KEEL("texture"), 0),
     "yeast": (COMMON("yeast", "data.txt"), 1),
+}
+# Chosen by name after that change. Nothing may be changed for the sake of their scores.
+SET_ASIDE = {
+    **{name: (COMMON(name, "dat"), 0) for name in ["flare", "haberman", "spectfheart"]},
+    **{
+        name: (KEEL(name), 0)
+        for name in [
+            *["bands", "breast", "bupa", "chess", "contraceptive", "german", "hayes-roth"],
+            *["magic", "marketing", "saheart", "tae", "tic-tac-toe", "titanic"],
+        ]
+    },
 }
 
 

@@ -7,6 +7,7 @@
 
 mod cloud;
 mod graph;
+mod kmeans;
 mod labelled;
 mod prototypes;
 mod spectrum;
@@ -18,7 +19,7 @@ pub(crate) use prototypes::Placement;
 pub(crate) use tree::Tree;
 
 use crate::Result;
-use crate::art::Params;
+use crate::art::{Params, squared_distance};
 use crate::function::Merging;
 use crate::stats::ari;
 use crate::table::Matrix;
@@ -59,7 +60,14 @@ pub(crate) fn cluster(
             })
         }
     };
-    let categories = tree.cut(&graph, count);
+    let mut categories = tree.cut(&graph, count);
+    if placement.wanted.is_some()
+        && count <= spectrum::MOST_REFINED
+        && let Some(groups) = graph.better_than(&categories, count)
+    {
+        categories = groups;
+        tree::number_by_size(&mut categories, &graph.shares);
+    }
     let (centroids, prototypes) = graph.shrunk(&categories, placement.rows.points);
     Ok(Merged { params: graph.params, centroids, categories, prototypes })
 }
@@ -85,6 +93,13 @@ fn means<'a>(
         sum.iter_mut().filter(|_| weight > 0.0).for_each(|sum| *sum /= weight);
     }
     (means, weights)
+}
+
+/// The variance of points whose shares add up to 1.
+fn between(points: &Matrix, shares: &[f64]) -> f64 {
+    let weighted = || points.iter().zip(shares.iter().copied());
+    let (centre, _) = means(weighted(), &vec![0; shares.len()], (1, points.width()));
+    weighted().map(|(point, share)| share * squared_distance(point, centre.row(0))).sum()
 }
 
 #[cfg(test)]

@@ -5,14 +5,11 @@ use std::collections::BTreeMap;
 
 use nalgebra::DMatrix;
 
-use super::means;
-use crate::art::Centroids;
-use crate::stats::sizes;
+use super::kmeans::settle;
 use crate::table::Matrix;
 
 /// More groups than this have so few prototypes each that moving one gains nothing.
 pub(super) const MOST_REFINED: usize = 48;
-const ROUNDS: usize = 20;
 
 pub(super) struct Spectrum {
     /// Of the normalised Laplacian, rising from 0.
@@ -47,23 +44,6 @@ impl Spectrum {
             let length = place.iter().map(|x| x * x).sum::<f64>().sqrt() + 1e-12;
             place.iter_mut().for_each(|x| *x /= length);
         }
-        let mut members = sizes(groups);
-        for _ in 0..ROUNDS {
-            let (centres, _) =
-                means(places.iter().zip(shares.iter().copied()), groups, (count, count));
-            let mut has_moved = false;
-            for (group, nearest) in
-                groups.iter_mut().zip(Centroids::new(&centres).labels(places.values()))
-            {
-                if nearest != *group && members[*group as usize] > 1 {
-                    members[*group as usize] -= 1;
-                    members[nearest as usize] += 1;
-                    (*group, has_moved) = (nearest, true);
-                }
-            }
-            if !has_moved {
-                break;
-            }
-        }
+        settle(&places, shares, groups, count);
     }
 }

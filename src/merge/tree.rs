@@ -76,7 +76,7 @@ impl Tree {
     }
 }
 
-fn number_by_size(groups: &mut [u32], shares: &[f64]) {
+pub(super) fn number_by_size(groups: &mut [u32], shares: &[f64]) {
     let mut sizes = vec![0.0; groups.len()];
     groups.iter().zip(shares).for_each(|(&group, share)| sizes[group as usize] += share);
     let mut falling: Vec<usize> = (0..sizes.len()).collect();
@@ -127,10 +127,7 @@ impl<'a> Forest<'a> {
             let (share, mean) = (graph.shares[number], graph.means.row(number).to_vec());
             Some(Group { share, mean, volume, outward: links.values().sum(), links, changed: 0 })
         };
-        let weighted = || graph.means.iter().zip(graph.shares.iter().copied());
-        let (centre, _) = super::means(weighted(), &vec![0; graph.len()], (1, graph.means.width()));
-        let between =
-            weighted().map(|(mean, share)| share * squared_distance(mean, centre.row(0))).sum();
+        let between = super::between(&graph.means, &graph.shares);
         let groups = (0..graph.len()).map(group).collect();
         let mut forest = Self { graph, rule, groups, pairs: BinaryHeap::new(), merges: 0, between };
         for (a, links) in graph.links.iter().enumerate() {

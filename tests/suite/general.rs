@@ -80,3 +80,11 @@ fn copies_and_rounding_make_no_clusters() {
 fn one_column_is_enough() {
     assert_eq!(unlabelled(&blobs(500, 1, 5, 9), 5, ""), (1.0, 5));
 }
+
+#[test]
+fn a_given_count_is_not_spent_on_a_few_outlying_rows() {
+    let outlying =
+        |row: usize| format!("{}c{}\n", format!("{},", 6.0 + row as f64 / 9.0).repeat(8), row % 2);
+    let table = touching(1000, 8, 1.3, 1) + &String::from_iter((0..8).map(outlying));
+    assert!(unlabelled(&table, 2, "--categories 2").0 > 0.6);
+}

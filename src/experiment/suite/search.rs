@@ -34,6 +34,8 @@ const LEAST_ROWS: usize = 80;
 const MOST_CLASSES: usize = 9;
 /// What a node of `discover` must add to the sum of the tables' ARIs.
 const NODE_COST: f64 = 0.015;
+/// What its result must add to that sum. Tuning a dozen numbers to the tables gains as much by chance.
+const LEAST_GAIN: f64 = 1.0;
 
 /// The starting forms of each role, best first. The first merge rule and the first stop rule are
 /// `discover`'s alone. The others are the textbook's: the links beyond chance, and the eigengap.
@@ -139,7 +141,7 @@ pub fn run(
         let fitness: &Fitness = &|expr, _| evaluator.fitness_with(role, expr, &halt);
         let (mut ledger, seed) =
             (Ledger::new(budget, &mut observer), seed.named(&role.to_string()));
-        let mut best = None;
+        let (mut best, mut least_gain) = (None, 0.0);
         match &settings.method {
             Method::Nmcs { search, .. } => search.run(&grammar, fitness, seed, &mut ledger),
             Method::Gp { search, .. } => search.run(&grammar, fitness, seed, &mut ledger),
@@ -151,11 +153,13 @@ pub fn run(
                     node_cost: NODE_COST / tables.len() as f64,
                 };
                 best = search.run(fitness, seed, &mut ledger);
+                least_gain = LEAST_GAIN / tables.len() as f64;
             }
         }
         let current = evaluator.function().part(role);
         let is_allowed = current.size() <= max_nodes && is_within(&grammar, current);
-        let least = if is_allowed { evaluator.fitness() } else { crate::evaluate::WORST };
+        let least =
+            if is_allowed { evaluator.fitness() + least_gain } else { crate::evaluate::WORST };
         if let Some(best) = best.or(ledger.finish().best).filter(|best| best.fitness > least) {
             evaluator.adopt(role, best.expr, &pace.halt)?;
         }
