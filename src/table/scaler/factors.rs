@@ -6,10 +6,12 @@ use super::range::Range;
 
 /// A factor nearer to 1 than this may be the chance of a sample.
 const LEAST_FACTOR: f64 = 1.5;
+/// Past this factor, a tenth of the cells beyond each end is more than one new class would add.
+const SURE_FACTOR: f64 = 1.8;
 /// An end is where the factor puts it if it is within this share of the range's length.
 const END_TOLERANCE: f64 = 0.1;
 /// An end that the factor moves by less than this share says nothing.
-const LEAST_MOVE: f64 = 0.03;
+const LEAST_MOVE: f64 = 0.04;
 
 /// How a column's cells stand to its stored range.
 #[derive(Clone, Copy, PartialEq)]
@@ -20,8 +22,8 @@ pub(super) enum Likeness {
     Multiple {
         /// A class that is missing or new would move only one end.
         both_ends_moved: bool,
-        /// The middle class of a symmetric table looks like a multiple of the whole.
-        is_lopsided: bool,
+        /// It is not the middle class of a symmetric table, nor a larger sample's longer tails.
+        is_telling: bool,
     },
     Other,
 }
@@ -52,9 +54,12 @@ impl Likeness {
         if has_stayed || with_factor > 0.2 || with_factor > without + 0.1 {
             return Self::Other;
         }
+        let is_lopsided = with_factor + 0.15 < without || (min + max).abs() > 0.2 * (max - min);
+        let (tenth, last) = (cells.len() / 10, cells.len() - 1);
+        let overflows = factor > SURE_FACTOR && cells[tenth] < min && cells[last - tenth] > max;
         Self::Multiple {
             both_ends_moved: moved().count() == 2,
-            is_lopsided: with_factor + 0.15 < without || (min + max).abs() > 0.2 * (max - min),
+            is_telling: is_lopsided || overflows,
         }
     }
 }
@@ -66,7 +71,7 @@ pub(super) fn multiplied(columns: &[Likeness]) -> Option<usize> {
     let multiples = columns.len() - count(Likeness::Same) - count(Likeness::Other);
     let are_most = multiples >= 2 && 2 * multiples > columns.len();
     let is_plain = |column: &Likeness| {
-        matches!(*column, Likeness::Multiple { both_ends_moved, is_lopsided: true }
+        matches!(*column, Likeness::Multiple { both_ends_moved, is_telling: true }
             if both_ends_moved || are_most)
     };
     columns.iter().position(is_plain).filter(|_| 4 * count(Likeness::Other) <= columns.len())
