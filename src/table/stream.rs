@@ -190,6 +190,12 @@ impl RowStream {
         self.layout.is_row(record, true)?;
         let mut has_looked = forced.is_some();
         for (value, (at, known)) in self.values.iter_mut().zip(&self.used) {
+            if let (None, Some(number), Some(Decimal::Point)) =
+                (known, record.number(*at), self.decimal)
+            {
+                *value = Value::Number(number);
+                continue;
+            }
             let (cell, form) = record.cell(*at);
             if let Some(known) = known {
                 let text = if is_missing(cell, form, known) { Values::GAP } else { cell };
@@ -198,9 +204,7 @@ impl RowStream {
                 continue;
             }
             let parsed = match record.number(*at) {
-                Some(number) if self.decimal == Some(Decimal::Point) || !cell.contains('.') => {
-                    Parsed::Number(number)
-                }
+                Some(number) if !cell.contains('.') => Parsed::Number(number),
                 _ => {
                     if !std::mem::replace(&mut has_looked, true) {
                         self.decimal =

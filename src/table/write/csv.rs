@@ -99,7 +99,11 @@ fn put_cells(line: &mut Vec<u8>, record: &Record, width: usize) {
 }
 
 /// Adds a cell and a comma.
+#[inline]
 fn put_cell(line: &mut Vec<u8>, cell: &str) {
+    if cell.is_empty() {
+        return line.push(b',');
+    }
     let cell = spreadsheet_safe(cell);
     if cell.bytes().fold(false, |found, byte| found | matches!(byte, b',' | b'"' | b'\n' | b'\r')) {
         let mut quoted = vec![0; 2 * cell.len()];
