@@ -14,7 +14,7 @@ Shape: TypeAlias = Callable[[Generator, int], list[Floats]]
 
 def arc(rng: Generator, rows: int, radius: float, turns: float = 1.0) -> Floats:
     angle = rng.uniform(0, 2 * np.pi * turns, rows)
-    return radius * np.column_stack([np.cos(angle), np.sin(angle)])
+    return np.column_stack([radius * np.cos(angle), radius * np.sin(angle)])
 
 
 def blurred(rng: Generator, parts: list[Floats], low: float, high: float) -> list[Floats]:
@@ -58,7 +58,7 @@ def spirals(rng: Generator, rows: int) -> list[Floats]:
 
 def chains(rng: Generator, rows: int) -> list[Floats]:
     """Interlocked rings in three dimensions."""
-    links = rng.integers(2, 5)
+    links = int(rng.integers(2, 5))
     parts = [
         np.insert(arc(rng, rows // links, 1), 1 + link % 2, 0, axis=1) + [1.35 * link, 0, 0]
         for link in range(links)
@@ -77,7 +77,7 @@ def stripes(rng: Generator, rows: int) -> list[Floats]:
 
 
 def slanted(rng: Generator, rows: int) -> list[Floats]:
-    count, features = rng.integers(2, 7), rng.choice([2, 2, 2, 3, 5])
+    count, features = int(rng.integers(2, 7)), rng.choice([2, 2, 2, 3, 5])
     turns = [np.linalg.qr(rng.normal(size=(features, features)))[0] for _ in range(2)]
     shear = turns[0] * np.geomspace(1, rng.uniform(2, 5), features) @ turns[1]
     places = centres(rng, count, features, rng.uniform(5.5, 9))
@@ -85,13 +85,13 @@ def slanted(rng: Generator, rows: int) -> list[Floats]:
 
 
 def touching(rng: Generator, rows: int) -> list[Floats]:
-    count, features = rng.integers(2, 10), rng.choice([2, 2, 2, 3, 10, 30])
+    count, features = int(rng.integers(2, 10)), rng.choice([2, 2, 2, 3, 10, 30])
     places = centres(rng, count, features, rng.uniform(3.5, 5))
     return [rng.normal(place, 1, (rows // count, features)) for place in places]
 
 
 def unequal(rng: Generator, rows: int) -> list[Floats]:
-    count, features = rng.integers(2, 7), rng.choice([2, 2, 2, 3, 8])
+    count, features = int(rng.integers(2, 7)), rng.choice([2, 2, 2, 3, 8])
     shares = rng.permutation(np.geomspace(1, rng.choice([1.5, 8, 25]), count))
     spreads = rng.permutation(np.geomspace(1, rng.choice([1, 0.4, 0.2]), count))
     places = centres(rng, count, features, rng.uniform(4.5, 8))

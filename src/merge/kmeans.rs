@@ -45,27 +45,35 @@ impl Graph {
         if self.concentration < CURVES && smallest >= NEGLIGIBLE {
             return None;
         }
-        let tries =
-            (0..STARTS).filter_map(|start| self.k_means(start * self.len() / STARTS, count));
+        let between = |a, b| squared_distance(self.means.row(a), self.means.row(b));
+        let distances = Matrix::from_fn(self.len(), self.len(), between);
+        let tries = (0..STARTS)
+            .filter_map(|start| self.k_means(&distances, start * self.len() / STARTS, count));
         let ranked = tries.map(|groups| (self.explained(&groups, count).0, groups));
         let (most, groups) =
             ranked.reduce(|best, next| if next.0 > best.0 { next } else { best })?;
         (explained < LEAST_EXPLAINED * most).then_some(groups)
     }
 
-    /// Seeds: `first`, then each time the prototype with the most weight times squared distance from
-    /// the earlier ones. `None` if there are not enough different means.
-    fn k_means(&self, first: usize, count: usize) -> Option<Vec<u32>> {
+    /// Seeds: `first`, then each time the prototype that most lowers the squared distances to the
+    /// nearest seed. `None` if there are not enough different means.
+    fn k_means(&self, distances: &Matrix, first: usize, count: usize) -> Option<Vec<u32>> {
         let (mut groups, mut gaps) = (vec![0; self.len()], vec![f64::INFINITY; self.len()]);
         let mut seed = first;
         for group in 0..count as u32 {
-            for (prototype, mean) in self.means.iter().enumerate() {
-                let gap = self.shares[prototype] * squared_distance(mean, self.means.row(seed));
-                if gap < gaps[prototype] {
-                    (groups[prototype], gaps[prototype]) = (group, gap);
+            for (prototype, &distance) in distances.row(seed).iter().enumerate() {
+                if distance < gaps[prototype] {
+                    (groups[prototype], gaps[prototype]) = (group, distance);
                 }
             }
-            seed = (0..self.len()).reduce(|a, b| if gaps[b] > gaps[a] { b } else { a })?;
+            let left = |to: &[f64]| -> f64 {
+                to.iter()
+                    .zip(&gaps)
+                    .zip(&self.shares)
+                    .map(|((to, gap), share)| share * to.min(*gap))
+                    .sum()
+            };
+            seed = distances.iter().map(left).enumerate().min_by(|a, b| a.1.total_cmp(&b.1))?.0;
         }
         (sizes(&groups).len() == count).then(|| {
             settle(&self.means, &self.shares, &mut groups, count);
