@@ -124,7 +124,7 @@ def score(binary: Path, work: Path, tables: Tables, *, has_peers: bool) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "job", choices=["search", "design", "first-set-aside", "set-aside", "shapes", "blobs"]
+        "job", choices=["search", "design", "first", "second", "third", "shapes", "blobs"]
     )
     parser.add_argument("--work", type=Path, required=True, help="where runs and tables go")
     parser.add_argument("--binary", type=Path, default=runner.BINARY)
@@ -135,8 +135,9 @@ def main() -> None:
         return
     tables = {
         "design": real(public.DESIGN),
-        "first-set-aside": real(public.FIRST_SET_ASIDE),
-        "set-aside": real(public.SET_ASIDE),
+        "first": real(public.FIRST),
+        "second": real(public.SECOND),
+        "third": real(public.THIRD),
         "shapes": shapes(SCORE_SEED, 5),
         "blobs": blob_grid(),
     }

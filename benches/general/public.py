@@ -34,9 +34,9 @@ DESIGN = {
     "wisconsin": (KEEL("wisconsin"), 0),
     "zoo": (COMMON("zoo", "dat"), 0),
 }
-# Chosen by name before any design, and scored once. Their scores then led to a change in how a
-# given count is met, so for that they are no longer set aside.
-FIRST_SET_ASIDE = {
+# Three sets, each chosen by name before it was scored. Only the way that a given count is met was
+# changed after the first and after the second, so for that, only the third is still set aside.
+FIRST = {
     "appendicitis": (COMMON("appendicitis", "dat"), 0),
     "australian": (KEEL("australian"), 0),
     "automobile": (COMMON("automobile", "dat"), 0),
@@ -54,14 +54,24 @@ FIRST_SET_ASIDE = {
     "texture": (KEEL("texture"), 0),
     "yeast": (COMMON("yeast", "data.txt"), 1),
 }
-# Chosen by name after that change. Nothing may be changed for the sake of their scores.
-SET_ASIDE = {
+SECOND = {
     **{name: (COMMON(name, "dat"), 0) for name in ["flare", "haberman", "spectfheart"]},
     **{
         name: (KEEL(name), 0)
         for name in [
             *["bands", "breast", "bupa", "chess", "contraceptive", "german", "hayes-roth"],
             *["magic", "marketing", "saheart", "tae", "tic-tac-toe", "titanic"],
+        ]
+    },
+}
+THIRD = {
+    "abalone": (COMMON("abalone", "data.txt"), 0),
+    "fertility": (COMMON("fertility", "txt").replace(".txt", "_Diagnosis.txt"), 0),
+    **{
+        name: (COMMON(name, "dat"), 0)
+        for name in [
+            *["car", "fars", "kr-vs-k", "nursery", "post-operative", "winequality-red-4"],
+            *["shuttle-c0-vs-c4", "kddcup-guess_passwd_vs_satan"],
         ]
     },
 }
