@@ -55,7 +55,11 @@ pub fn labelled_rows(table: &Table) -> Result<Vec<usize>> {
 impl Dataset {
     pub fn new(settings: &Settings, table: Table) -> Result<Self> {
         let labelled = labelled_rows(&table)?;
-        let groups = if settings.is_format_1() { None } else { row_groups(&table) };
+        // The published protocol on given folds is the study's own procedure, copies and all.
+        let is_study = settings.protocol == Protocol::Published
+            && table.folds.is_some()
+            && table.groups.is_none();
+        let groups = if settings.is_format_1() || is_study { None } else { row_groups(&table) };
         let folds = folds::count(settings, &table, groups.as_deref(), &labelled)?;
         let (left_out, shared_params) = Default::default();
         let mut dataset =
