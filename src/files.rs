@@ -11,7 +11,7 @@ use tempfile::NamedTempFile;
 use crate::{Error, Result, refuse};
 
 /// The `format_version` of the runs, winners and models that are written. All up to it are read.
-pub const FORMAT_VERSION: u32 = 2;
+pub const FORMAT_VERSION: u32 = 3;
 /// As in Linux, which takes more for a loop.
 const MOST_LINKS: usize = 40;
 

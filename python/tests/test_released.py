@@ -1,4 +1,4 @@
-"""Files of format 1 open for ever, and give the answers that they gave."""
+"""Files of every released format open for ever, and give the answers that they gave."""
 
 import json
 import pickle
@@ -11,37 +11,42 @@ from sklearn.metrics import adjusted_rand_score
 
 from ccf_search import FuzzyART, FuzzyARTMAP, Winner
 
-RELEASED = Path(__file__).parents[2] / "tests/released/4b84097"
-ANSWERS = json.loads((RELEASED / "answers.json").read_text())
+RELEASES = [Path(__file__).parents[2] / "tests/released" / name for name in ["4b84097", "48af38d"]]
+each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
 
 
-def table(name):
-    X = pd.read_csv(RELEASED / f"{name}.csv")
+def stored(path):
+    return json.loads(path.read_text())
+
+
+def table(release, name):
+    X = pd.read_csv(release / f"{name}.csv")
     return X, X.pop("class")
 
 
-@pytest.mark.parametrize("name", ANSWERS["models"])
-def test_a_model_gives_its_answers(name):
-    answers = ANSWERS["models"][name]
-    kind, field = (FuzzyARTMAP, "classes") if "classes" in answers else (FuzzyART, "labels")
-    model = kind.load(RELEASED / f"models/{name}.json")
-    assert model.predict(table("new")[0]).tolist() == answers[field]
+@each_release
+def test_models_give_their_answers(release):
+    for name, answers in stored(release / "answers.json")["models"].items():
+        kind, field = (FuzzyARTMAP, "classes") if "artmap" in name else (FuzzyART, "labels")
+        model = kind.load(release / f"models/{name}.json")
+        assert model.predict(table(release, "new")[0]).tolist() == answers[field], name
 
 
-def test_the_pickle_is_a_whole_estimator():
-    estimator = pickle.loads((RELEASED / "models/estimator.pickle").read_bytes())
-    X, y = table("new")
-    assert estimator.predict(X).tolist() == ANSWERS["pickle"]
-    assert pickle.loads(pickle.dumps(estimator)).predict(X).tolist() == ANSWERS["pickle"]
-    assert clone(estimator).get_params()["ccf"] == "weber"
+@each_release
+def test_the_pickle_is_a_whole_estimator(release):
+    estimator = pickle.loads((release / "models/estimator.pickle").read_bytes())
+    (X, y), answers = table(release, "new"), stored(release / "answers.json")["pickle"]
+    assert estimator.predict(X).tolist() == answers
+    assert pickle.loads(pickle.dumps(estimator)).predict(X).tolist() == answers
+    assert clone(estimator).get_params() == estimator.get_params()
     assert estimator.partial_fit(X, y).score(X, y) > 0.9
 
 
+@each_release
 @pytest.mark.parametrize("source", ["winner.json", "runs/discover"])
-def test_a_winner_opens_and_trains(source):
-    stored = json.loads((RELEASED / "winner.json").read_text())
-    winner = Winner.load(RELEASED / source)
-    assert json.loads(winner.export("json"))["space"] == stored["space"]
-    assert (winner.expression, winner.alpha) == (stored["expression"], stored["alpha"])
-    X, y = table("train")
+def test_a_winner_opens_and_trains(release, source):
+    fields, winner = stored(release / "winner.json"), Winner.load(release / source)
+    assert json.loads(winner.export("json"))["space"] == fields["space"]
+    assert (winner.expression, winner.alpha) == (fields["expression"], fields["alpha"])
+    X, y = table(release, "train")
     assert adjusted_rand_score(y, FuzzyART(ccf=winner).fit_predict(X)) > 0.7

@@ -8,12 +8,13 @@
 
 use std::sync::{OnceLock, RwLock};
 
-use fearless_simd::{Simd, dispatch};
+use fearless_simd::Simd;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::isolation::distance_range;
 use super::kernel::{Fork, Interpreter, Transcript};
 use super::{Engine, Limits, Order, Rows, Rules, Stopped, Task};
+use crate::simd::dispatch;
 
 const UNPOISONED: &str = "nothing panics under this lock";
 

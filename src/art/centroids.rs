@@ -2,10 +2,11 @@
 
 use std::cell::RefCell;
 
-use fearless_simd::{Level, dispatch, f32x16, prelude::*};
+use fearless_simd::{Level, f32x16, prelude::*};
 
 use super::Network;
 use super::kernel::bounds::{Bounds, Distance, Line, Room, WIDTH};
+use crate::simd::dispatch;
 use crate::table::Matrix;
 
 /// Points whose bounds are computed before any is used.

@@ -1,10 +1,11 @@
 //! The fitted coordinates in which a function's points lie.
 
-use fearless_simd::{Level, dispatch, f64x8, prelude::*};
+use fearless_simd::{Level, f64x8, prelude::*};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::kernel::{LANES, Lanes};
+use crate::simd::dispatch;
 use crate::table::Matrix;
 use crate::{Result, refuse};
 

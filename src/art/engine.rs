@@ -2,13 +2,14 @@
 
 use std::iter::repeat_with;
 
-use fearless_simd::{Level, dispatch};
-use rayon::prelude::*;
+use fearless_simd::Level;
 
 use super::kernel::{DistanceScreen, Transcript, bounds::Distance};
 use super::program::{INPUTS, Input, Program};
 use super::{Category, Network, Order, Params, Rules, Task, kernel};
 use crate::expr::{Expr, Node};
+use crate::parallel;
+use crate::simd::dispatch;
 use crate::table::Matrix;
 use crate::{Halt, Result};
 
@@ -189,8 +190,7 @@ impl Engine {
             return run((orders, transcripts));
         }
         let transcripts = transcripts.chunks_mut(share).chain(repeat_with(Default::default));
-        let shares: Vec<_> = orders.chunks(share).zip(transcripts).collect();
-        let trained: Vec<_> = shares.into_par_iter().map(run).collect::<Result<_, _>>()?;
+        let trained = parallel::try_map(orders.chunks(share).zip(transcripts), run)?;
         Ok(trained.into_iter().flatten().collect())
     }
 
@@ -276,7 +276,6 @@ pub fn simd_levels() -> Vec<Level> {
     let levels = [
         best.as_avx512().map(Level::Avx512),
         best.as_avx2().map(Level::Avx2),
-        best.as_sse4_2().map(Level::Sse4_2),
         best.as_sse2().map(Level::Sse2),
     ];
     #[cfg(not(target_arch = "x86_64"))]

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::program::{INPUTS, Input, Op};
 use super::{Engine, Order};
 use crate::expr::Range;
+use crate::sorting;
 use crate::table::{GRID, Matrix, snap};
 
 /// A proof that needs more intervals than this is given up.
@@ -77,7 +78,7 @@ pub fn distance_range(scaled: &Matrix, orders: &[Order]) -> [f64; 2] {
 /// The least difference between two values of a feature, or 1.
 fn least_step(scaled: &Matrix, feature: usize) -> f64 {
     let mut values: Vec<f64> = scaled.iter().map(|row| row[feature]).collect();
-    values.sort_unstable_by(f64::total_cmp);
+    sorting::sort_numbers(&mut values);
     values.dedup();
     values.windows(2).map(|pair| pair[1] - pair[0]).fold(1.0, f64::min)
 }

@@ -2,10 +2,9 @@
 
 use std::fmt;
 
-use fearless_simd::dispatch;
-
 use super::kernel::Stepper;
 use super::{Engine, Network, Rows};
+use crate::simd::dispatch;
 use crate::table::Matrix;
 
 /// A network that stays laid out between rows, so that a call costs no more than its row.

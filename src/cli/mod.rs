@@ -43,7 +43,7 @@ use std::time::Instant;
 
 use ccf_search::{Error, Halt, Result};
 use clap::{ArgAction, Parser, Subcommand, value_parser};
-use tracing::Level;
+use log::LevelFilter;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -149,10 +149,8 @@ pub fn main() -> ExitCode {
 }
 
 fn prepare(threads: Option<usize>, verbose: u8, halt: &Halt) -> Result<()> {
-    if verbose > 0 {
-        let level = if verbose == 1 { Level::INFO } else { Level::DEBUG };
-        let logger = tracing_subscriber::fmt().with_max_level(level).with_writer(io::stderr);
-        logger.with_target(false).log_internal_errors(false).init();
+    if verbose > 0 && log::set_logger(&print::Log).is_ok() {
+        log::set_max_level(if verbose == 1 { LevelFilter::Info } else { LevelFilter::Debug });
     }
     if let Some(threads) = threads {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);

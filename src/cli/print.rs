@@ -54,6 +54,24 @@ pub fn note_lines(text: impl Display) {
     text.to_string().lines().for_each(note);
 }
 
+/// The library's log, on standard error.
+pub struct Log;
+
+impl log::Log for Log {
+    fn enabled(&self, metadata: &log::Metadata) -> bool {
+        metadata.target().starts_with("ccf_search")
+    }
+
+    fn log(&self, record: &log::Record) {
+        if self.enabled(record.metadata()) {
+            let now = humantime::format_rfc3339_millis(std::time::SystemTime::now());
+            note(format_args!("{now} {} {}", record.level(), record.args()));
+        }
+    }
+
+    fn flush(&self) {}
+}
+
 /// An error with its parameters as flags.
 pub fn worded(error: &Error) -> String {
     let Error::Input(message) = error else { return error.to_string() };

@@ -19,7 +19,7 @@ pub fn show<T>(watch: &Watch, measure: Option<&str>, work: impl FnOnce() -> T) -
     let style = ProgressStyle::with_template("{bar:20} {wide_msg}").expect("the template is valid");
     let bar = ProgressBar::new(STEPS).with_style(style);
     // Logs and a bar would overwrite each other.
-    let is_plain = bar.is_hidden() || tracing::enabled!(tracing::Level::INFO);
+    let is_plain = bar.is_hidden() || log::max_level() >= log::Level::Info;
     let (working, ended) = mpsc::channel::<()>();
     let draw = move || {
         let started = Instant::now();

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use ccf_search::Result;
+use ccf_search::files::FORMAT_VERSION;
 use ccf_search::run::{Folder, Session};
 
 use super::drive::{self, DriveFlags};
@@ -51,6 +52,13 @@ impl Args {
             refuse!(
                 "{missing} of the searches did not finish; run `{resume}`, with or without --slurm"
             );
+        }
+        let format = session.plan().settings.begun_in_format;
+        if format < FORMAT_VERSION && !session.pending()?.is_empty() {
+            print::note(format_args!(
+                "The run began in format {format}. It keeps its folds and its finished searches, \
+                 and the others are done as the nearest search of this release."
+            ));
         }
         if let Some(trace) = session.awaited_trace() {
             print::note(format_args!("The trace will be written to {}.", trace.display()));

@@ -171,7 +171,7 @@ impl Args {
         let flag = |is: bool| if is { "true" } else { "false" };
         novel.push_str(flag(answer.novel));
         is_new.push_str(flag(answer.is_new_category));
-        category.push_str(itoa::Buffer::new().format(answer.category));
+        category.push_str(answer.category.format_into(&mut core::fmt::NumBuffer::new()));
         push_number(novelty, answer.novelty);
         if let Some(number) = answer.class {
             class.push_str(&state.stream.model().classes[number as usize]);

@@ -55,8 +55,6 @@ pub(crate) struct Problem<'a> {
     pub sample: &'a Sample,
     /// The same rows in their own units.
     pub table: &'a Table,
-    /// Whether a class may be made of many prototypes.
-    pub may_merge: bool,
     pub scaler: &'a Scaler,
     /// Those that suit the stock function.
     pub params: Params,

@@ -32,8 +32,8 @@ pub fn search(problem: &Problem, formula: &Individual, halt: &Halt) -> Option<La
         && mean(&formula.categories) > CLUTTERED.1 * sample.class_count() as f64;
     let margin = if is_cluttered { -FINER } else { COST + LUCK / (sample.count() as f64).sqrt() };
     let bar = mean(&formula.grades) + margin;
-    let is_allowed = problem.may_merge
-        && (form.params.task, form.params.rho, problem.batch_rows) == (Task::Cluster, 0.0, None)
+    let is_allowed = (form.params.task, form.params.rho, problem.batch_rows)
+        == (Task::Cluster, 0.0, None)
         && form.expr.size() <= search.max_nodes
         && is_within(&search.grammar, &form.expr);
     if !is_allowed || problem.budget < LEAST_BUDGET || bar >= 1.0 {

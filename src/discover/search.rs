@@ -114,13 +114,7 @@ fn found(design: &Design, train: f64, problem: &Problem, bases: &Bases) -> Found
     }
     let space = Some(Space::new(scaler, coordinates));
     Found {
-        function: Function {
-            expression: expr,
-            params,
-            space,
-            max_rows: problem.max_rows,
-            merging: None,
-        },
+        function: Function { space, max_rows: problem.max_rows, ..Function::new(expr, params) },
         train,
     }
 }

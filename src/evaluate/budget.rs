@@ -4,6 +4,7 @@ use rand::seq::IndexedRandom;
 
 use crate::art::Task;
 use crate::random::Seed;
+use crate::sorting;
 
 /// The rows and cells of a small table, on which every candidate gets all rows in every order. A
 /// classifier is slower to train.
@@ -107,7 +108,7 @@ pub(crate) fn draw(
     }
     members.retain(|class| !class.is_empty());
     // From the smallest class up, so that the large ones pay for the rare ones.
-    members.sort_by_key(Vec::len);
+    sorting::sort_by_key(&mut members, Vec::len);
     let least = (wanted / (2 * members.len())).clamp(1, LEAST_OF_CLASS);
     let (mut drawn, mut undrawn, mut rng) = (Vec::with_capacity(wanted), rows, seed.rng());
     for class in &members {

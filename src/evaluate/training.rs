@@ -1,9 +1,8 @@
 //! The one loop that trains networks and grades them.
 
-use rayon::prelude::*;
-
 use super::criterion::Criterion;
 use crate::art::{Engine, Limits, Network, Order, Prediction, Rows, Stopped, Trained};
+use crate::parallel;
 use crate::table::Matrix;
 use crate::{Error, Halt, Result};
 
@@ -80,8 +79,7 @@ pub(crate) fn answer(
         let rows = Rows { points: points.as_ref().unwrap_or(&part), ..Rows::new(&part) };
         engine.predict(network, rows, halt).map_err(|_| Error::Interrupted)
     };
-    let parts: Vec<Prediction> =
-        (0..count).into_par_iter().step_by(TASK_ROWS).map(task).collect::<Result<_>>()?;
+    let parts = parallel::try_map((0..count).step_by(TASK_ROWS), task)?;
     let (labels, novel): (Vec<_>, Vec<_>) = parts.into_iter().map(|p| (p.labels, p.novel)).unzip();
     Ok(Prediction { labels: labels.concat(), novel: novel.concat() })
 }

@@ -59,7 +59,7 @@ impl Dataset {
         let is_study = settings.protocol == Protocol::Published
             && table.folds.is_some()
             && table.groups.is_none();
-        let groups = if settings.is_format_1() || is_study { None } else { row_groups(&table) };
+        let groups = if settings.parts_copies || is_study { None } else { row_groups(&table) };
         let folds = folds::count(settings, &table, groups.as_deref(), &labelled)?;
         let (left_out, shared_params) = Default::default();
         let mut dataset =
@@ -127,7 +127,6 @@ impl Dataset {
                 );
             }
             if matches!(settings.method, Method::Score { .. })
-                && !settings.is_format_1()
                 && let Some(difference) = winner.other_units(&labelled)
             {
                 refuse!(
@@ -173,7 +172,7 @@ impl Dataset {
 
     /// `None` where every row is used.
     pub fn budget(&self, settings: &Settings) -> Option<RowBudget> {
-        self.budget.filter(|_| !settings.uses_all_rows())
+        self.budget.filter(|_| !settings.all_rows)
     }
 
     /// At most so many of the given labelled rows, with some of every class.

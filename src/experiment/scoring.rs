@@ -2,13 +2,13 @@
 
 use std::hash::BuildHasher;
 
-use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
 
 use crate::art::{Centroids, Engine, Order, Stopped, Task};
 use crate::evaluate::{CategoryCap, Criterion, Graded, Sample, Training, training_rows};
 use crate::function::{Fixed, Function};
 use crate::merge::{self, Placement};
+use crate::parallel;
 use crate::random::Seed;
 use crate::stats::{accuracy, ari, mean, sizes};
 use crate::table::{Matrix, Scaler, Table};
@@ -83,8 +83,7 @@ impl Scorer<'_> {
         seed: Seed,
         score: impl Fn(Seed) -> Result<Score> + Sync,
     ) -> Result<Score> {
-        let scores = (0..orders).into_par_iter().map(|number| score(seed.at(number)));
-        Ok(Score::mean(&scores.collect::<Result<Vec<_>>>()?))
+        Ok(Score::mean(&parallel::try_map(0..orders, |number| score(seed.at(number)))?))
     }
 
     /// Grades merged categories on `held_out`, or else on the rows that they were made of.

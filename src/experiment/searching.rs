@@ -53,7 +53,7 @@ pub fn search_expressions(
         tally = search(1, halt);
     }
     let found = |Candidate { expr, fitness }| Found {
-        function: Function { expression: expr, params, space: None, max_rows: None, merging: None },
+        function: Function::new(expr, params),
         train: fitness,
     };
     let front = pareto_front(tally.by_size, |one| (one.expr.size(), one.fitness));

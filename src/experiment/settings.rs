@@ -100,16 +100,12 @@ pub struct Settings {
     /// Clustering or classifying.
     pub task: Task,
     /// Uses every row of a large table, and not a sample.
-    #[serde(default)]
     pub all_rows: bool,
-    /// The format that the run began in. One of format 1 goes on as it began: its folds may part
-    /// copied rows, it uses every row, and `score` takes the stock function's parameters.
-    #[serde(default = "first_format")]
+    /// Deals rows into folds one by one, even copies. The folds of format 1 were dealt so.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub parts_copies: bool,
+    /// The format that the run began in.
     pub begun_in_format: u32,
-}
-
-fn first_format() -> u32 {
-    1
 }
 
 impl Settings {
@@ -132,6 +128,7 @@ impl Settings {
             rules,
             task,
             all_rows: false,
+            parts_copies: false,
             begun_in_format: FORMAT_VERSION,
         }
     }
@@ -173,7 +170,7 @@ impl Settings {
     /// When a search on every row gives a candidate up. The study's searches had no such limit.
     pub(super) fn search_cap(&self) -> CategoryCap {
         let is_capped = self.task == Task::Cluster && self.protocol == Protocol::HeldOut;
-        if is_capped && !self.is_format_1() { CategoryCap::Search } else { CategoryCap::Rows }
+        if is_capped { CategoryCap::Search } else { CategoryCap::Rows }
     }
 
     /// How a unit with this seed measures fitness.
@@ -201,14 +198,6 @@ impl Settings {
     /// On samples, tuning has half of the orders.
     pub(super) fn tuning_setup(&self, seed: Seed, budget: Option<RowBudget>) -> Setup {
         budget.map_or(self.setup(seed), |budget| self.sampled_setup(seed, budget, 2))
-    }
-
-    pub(super) fn is_format_1(&self) -> bool {
-        self.begun_in_format == first_format()
-    }
-
-    pub(super) fn uses_all_rows(&self) -> bool {
-        self.all_rows || self.is_format_1()
     }
 
     pub(super) fn unit_seed(&self, Unit { repeat, fold }: Unit) -> Seed {

@@ -148,7 +148,7 @@ impl TableUnit<'_> {
     fn false_alarms(&self, found: &Found) -> Result<Option<f64>> {
         let Settings { method, task, protocol, .. } = self.settings;
         let is_wanted = (*task, *protocol) == (Task::Classify, Protocol::HeldOut);
-        if !is_wanted || !matches!(method, Method::Discover(_)) || self.settings.is_format_1() {
+        if !is_wanted || !matches!(method, Method::Discover(_)) {
             return Ok(None);
         }
         let winner = Box::new(Winner::new(found.clone(), Origin::default()));
@@ -185,7 +185,7 @@ impl TableUnit<'_> {
                 let fixed = settings.fixed.or(Fixed::all_of(&winner.function.params));
                 return Ok(fixed.over(settings.textbook()));
             }
-            Method::Score { ccf } if !settings.is_format_1() => ccf.expression().clone(),
+            Method::Score { ccf } => ccf.expression().clone(),
             _ => Expr::weber(),
         };
         match settings.protocol {
@@ -235,7 +235,7 @@ impl TableUnit<'_> {
                 return self.merging_function(&winner.function, observer);
             }
             Method::Score { ccf: Ccf::Winner(winner) } => {
-                (winner.function.space.clone(), Some(winner.max_rows()))
+                (winner.function.space.clone(), Some(winner.function.max_rows))
             }
             Method::Score { .. } => (None, None),
             Method::Discover(search) => return self.discover(search, params, deadline, observer),
@@ -305,7 +305,6 @@ impl TableUnit<'_> {
             search,
             sample: &Sample::new(&self.training, scaler, None)?,
             table: &self.training,
-            may_merge: !settings.is_format_1(),
             scaler,
             params,
             fixed: settings.fixed,
@@ -360,13 +359,7 @@ impl TableUnit<'_> {
     }
 
     fn stock_function(&self, params: Params) -> Function {
-        Function {
-            expression: Expr::weber(),
-            params,
-            space: None,
-            merging: None,
-            max_rows: self.stock_rows(),
-        }
+        Function { max_rows: self.stock_rows(), ..Function::new(Expr::weber(), params) }
     }
 
     /// The rows that tuned parameters suit. A classifier only gains from more.
@@ -378,7 +371,7 @@ impl TableUnit<'_> {
     /// A function's `max_rows`. No network can be scored on more rows than the pool has.
     fn within_pool(&self, suited: Option<usize>) -> Option<usize> {
         let pool = self.is_sample.then(|| self.training.rows());
-        suited.into_iter().chain(pool).min().filter(|_| !self.settings.is_format_1())
+        suited.into_iter().chain(pool).min()
     }
 
     fn scorer<'a>(&'a self, function: &'a Function) -> Scorer<'a> {

@@ -5,6 +5,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::{MAX_NODES, Node, Role, Type};
+use crate::sorting;
 use crate::{Error, Result, files, message, refuse};
 
 const MAX_CONSTANTS: usize = 1000;
@@ -99,7 +100,7 @@ impl Grammar {
             }
             moves
                 .iter_mut()
-                .for_each(|moves| moves.sort_by_key(|entry| (entry.size, entry.height)));
+                .for_each(|moves| sorting::sort_by_key(moves, |entry| (entry.size, entry.height)));
         }
         if moves[Type::Scalar as usize].is_empty() {
             refuse!(
@@ -109,7 +110,7 @@ impl Grammar {
         symbols.retain(|&node| {
             let is_usable = moves[node.result() as usize].iter().any(|entry| entry.node == node);
             if !is_usable {
-                tracing::warn!(
+                log::warn!(
                     "the grammar has no terminal for the arguments of `{node}`, so it is left out"
                 );
             }

@@ -1,14 +1,18 @@
 //! A function with its parameters and its space, and the winner that a search stores.
 
+mod columns;
 mod fixed;
 mod general;
 mod merging;
+mod migrate;
 mod protocol;
 mod prototypes;
 mod winner;
 
+pub use columns::Columns;
 pub use fixed::Fixed;
 pub use merging::Merging;
+pub(crate) use migrate::migrate_winners;
 pub use protocol::Protocol;
 pub use prototypes::Prototypes;
 use schemars::JsonSchema;
@@ -57,7 +61,10 @@ pub struct Function {
     /// The network's parameters.
     #[serde(flatten)]
     pub params: Params,
-    /// A function without one suits any table.
+    /// The columns that it uses.
+    #[serde(flatten)]
+    pub columns: Columns,
+    /// Without one, a table is scaled afresh.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub space: Option<Space>,
     /// The rows that its parameters suit. Of a larger table, a network is scaled and trained on a
@@ -70,6 +77,12 @@ pub struct Function {
 }
 
 impl Function {
+    /// One that suits any table.
+    pub fn new(expression: Expr, params: Params) -> Self {
+        let (columns, space, max_rows, merging) = Default::default();
+        Self { expression, params, columns, space, max_rows, merging }
+    }
+
     /// Whether a category can have several prototypes.
     pub fn is_merged(&self) -> bool {
         self.merging.is_some() || self.prototypes().is_some()

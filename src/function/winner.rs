@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::{Function, Protocol};
-use crate::art::{Params, Task};
+use super::{Function, Protocol, migrate_winners};
+use crate::art::Params;
 use crate::expr::{Expr, TreeNode};
 use crate::files::{self, FORMAT_VERSION};
 use crate::table::{Fingerprint, Table};
@@ -98,6 +98,7 @@ impl Winner {
                  that `ccf-search inspect` shows"
             );
         }
+        migrate_winners(&mut fields);
         let Params { epochs, task, .. } = Params::default();
         for (name, default) in
             [("epochs", json!(epochs)), ("task", json!(task)), ("train", json!(0))]
@@ -109,15 +110,6 @@ impl Winner {
         let found: Found = serde_json::from_value(fields.into()).map_err(damaged)?;
         found.function.check()?;
         Ok(Self::new(found, serde_json::from_value(origin).map_err(damaged)?))
-    }
-
-    /// The most rows that a network should be trained on. A clusterer of format 1 does not store
-    /// that, so its fingerprint tells how many it was found on.
-    pub fn max_rows(&self) -> Option<usize> {
-        let found_on = self.origin.fingerprints.first().map(Fingerprint::estimated_rows);
-        let least = if self.origin.method == "discover" { Self::DISCOVER_ROWS } else { 2 };
-        let is_clusterer = self.function.params.task == Task::Cluster;
-        self.function.max_rows.or(found_on.filter(|_| is_clusterer).map(|rows| rows.max(least)))
     }
 
     /// Refuses to let a score on this table pass for held out.

@@ -143,6 +143,10 @@ impl Model {
         halt: &Halt,
     ) -> Result<Fitted> {
         let params = options.params()?;
+        let table = match options.winner() {
+            Some(winner) => winner.function.columns.of(table)?,
+            None => table,
+        };
         let Split { training, skipped } = Split::of(table, params.task)?;
         let stored = options.stored_scaler(&training)?.cloned().or(given);
         let drawn = options.training_rows(&training);

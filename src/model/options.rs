@@ -138,7 +138,7 @@ impl FitOptions {
             return Some(rows);
         }
         let wants_all = self.overrides_winner() || self.order == Presentation::File;
-        draw(self.winner()?.max_rows().filter(|_| !wants_all)?)
+        draw(self.winner()?.function.max_rows.filter(|_| !wants_all)?)
     }
 
     /// The scaling for a `table` of which the network trains on a `sample`. Ranges widen with the

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::compare::STARTS;
 use super::{Summary, Verdict};
 use crate::experiment::Baselines;
+use crate::sorting;
 use crate::stats::{Friedman, Wilcoxon, friedman, holm, mean, mean_ranks, wilcoxon};
 use crate::{Result, refuse};
 
@@ -217,7 +218,7 @@ fn table_names(runs: &[Summary]) -> Vec<(String, &str)> {
         if is_shared { format!("{name} ({digest:.6})") } else { name.to_owned() }
     };
     let mut tables: Vec<_> = names.iter().map(|table| (named(table), *table.0)).collect();
-    tables.sort();
+    sorting::sort_by(&mut tables, Ord::cmp);
     tables
 }
 
@@ -355,7 +356,7 @@ impl<'a> Scores<'a> {
 /// ties with itself as a baseline.
 fn steady_mean(values: &[f64]) -> f64 {
     let mut sorted = values.to_vec();
-    sorted.sort_by(f64::total_cmp);
+    sorting::sort_numbers(&mut sorted);
     let part = |equal: &[f64]| equal[0] * (equal.len() as f64 / values.len() as f64);
     sorted.chunk_by(f64::eq).map(part).sum()
 }

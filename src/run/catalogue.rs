@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Folder, Plan, Summary};
 use crate::Error;
+use crate::sorting;
 
 /// Where runs go by default.
 pub const RUNS: &str = "runs";
@@ -44,7 +45,7 @@ pub fn list(parent: &Path) -> Vec<Entry> {
         let paths = if Folder::new(&child).holds_run() { vec![child] } else { children(&child) };
         entries.extend(paths.into_iter().map(Folder::new).filter(Folder::holds_run).map(Entry::of));
     }
-    entries.sort_by_cached_key(|entry| {
+    sorting::sort_by_key(&mut entries, |entry| {
         (entry.plan.as_ref().map(|plan| plan.started.clone()), entry.folder.name())
     });
     entries

@@ -11,6 +11,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Serializer, Value};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::migrate::migrate;
 use crate::files::{self, FORMAT_VERSION};
 use crate::{Error, Result, refuse};
 
@@ -31,6 +32,7 @@ pub fn read<T: DeserializeOwned>(path: &Path, place: &str, what: &str) -> Result
     if fields.shift_remove("checksum") != Some(of(place, &fields).into()) {
         refuse!("{} is damaged, was edited, or belongs to another run", path.display());
     }
+    migrate(&mut fields);
     serde_json::from_value(fields.into())
         .map_err(|cause| Error::input(format!("{} is damaged: {cause}", path.display())))
 }

@@ -6,6 +6,7 @@ mod ccf;
 mod checksum;
 mod compare;
 mod folder;
+mod migrate;
 mod progress;
 mod schedule;
 mod session;

@@ -66,7 +66,7 @@ impl<T> Job<'_, T> {
         observer: &mut Observer,
     ) -> Result<Outcome> {
         let (started, mut best) = (Instant::now(), f64::NEG_INFINITY);
-        tracing::debug!(?self.unit, ?allowed, "search started");
+        log::debug!("search started: {:?}, allowed {allowed:?}", self.unit);
         let outcome =
             self.experiment.run(self.unit, allowed, &watch.halt, &mut |expr, fitness| {
                 watch.progress.count_candidate();
@@ -77,7 +77,7 @@ impl<T> Job<'_, T> {
                 observer(expr, fitness);
             })?;
         watch.progress.finish_search();
-        tracing::info!(?self.unit, best, took = ?started.elapsed(), "search finished");
+        log::info!("search finished: {:?}, best {best}, took {:?}", self.unit, started.elapsed());
         Ok(outcome)
     }
 }

@@ -5,10 +5,12 @@ use serde_json::{Map, Value};
 
 use super::checksum;
 use super::folder::SUMMARY;
+use super::migrate::migrate;
 use crate::art::Task;
 use crate::experiment::{Baselines, Experiment, FinalSearch, Outcome, Settings, Trial};
 use crate::files::FORMAT_VERSION;
 use crate::function::Protocol;
+use crate::sorting;
 use crate::stats::Spread;
 use crate::{Result, refuse};
 
@@ -66,7 +68,7 @@ impl Summary {
                 Outcome::FinalSearch(found) => final_search = Some(*found),
             }
         }
-        trials.sort_by_key(|trial| (trial.repeat, trial.fold));
+        sorting::sort_by_key(&mut trials, |trial| (trial.repeat, trial.fold));
         let final_search = final_search.expect("every experiment has a final search");
         let (score, baselines) = spreads(&trials).unzip();
         let rates = Vec::from_iter(trials.iter().filter_map(|trial| trial.false_alarms));
@@ -102,8 +104,9 @@ impl Summary {
     }
 
     /// Refuses a stored summary that is not as it was written.
-    pub(super) fn from_fields(fields: Map<String, Value>) -> Result<Self> {
+    pub(super) fn from_fields(mut fields: Map<String, Value>) -> Result<Self> {
         let expected = checksum(fields.clone());
+        migrate(&mut fields);
         match serde_json::from_value::<Self>(fields.into()) {
             Ok(summary) if summary.checksum == expected => summary.checked(),
             Ok(_) => refuse!("its contents do not match its checksum"),

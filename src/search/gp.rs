@@ -7,6 +7,7 @@ use super::ordered::{evaluate, side_by_side};
 use super::{Candidate, Fitness, Ledger, variation};
 use crate::expr::{Expr, Grammar, MAX_DEPTH, MAX_NODES};
 use crate::random::{Rng, Seed};
+use crate::sorting;
 use crate::{Result, refuse};
 
 const MAX_POPULATION: usize = 1_000_000;
@@ -69,8 +70,8 @@ impl Gp {
                 });
                 let Some(born) = born else { break };
                 population.extend(born);
-                // The sort is stable, so parents come first among equals. Adding 0 makes -0 equal to 0.
-                population.sort_by(|a, b| (b.fitness + 0.0).total_cmp(&(a.fitness + 0.0)));
+                // The sort is stable, so parents come first among equals.
+                sorting::sort_best_first(&mut population, |one| one.fitness);
                 population.truncate(self.population);
             }
         });

@@ -8,6 +8,7 @@ use super::variation::{edited, renumbered};
 use super::{Candidate, Fitness, Ledger};
 use crate::expr::{Expr, Grammar};
 use crate::random::{Rng, Seed};
+use crate::sorting;
 
 const POPULATION: usize = 12;
 const OFFSPRING: usize = 12;
@@ -41,7 +42,7 @@ impl LocalSearch<'_> {
             });
             let Some(born) = born.filter(|born| !born.is_empty()) else { break };
             population.extend(born);
-            population.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
+            sorting::sort_best_first(&mut population, merit);
             population.dedup_by(|later, earlier| later.fitness == earlier.fitness);
             population.truncate(POPULATION);
         }

@@ -1,5 +1,7 @@
 //! Rank tests of methods over several tables. They give what SciPy's defaults give.
 
+use crate::sorting;
+
 use serde::Serialize;
 use statrs::distribution::{ChiSquared, ContinuousCDF};
 
@@ -94,7 +96,7 @@ fn ranks_by_table(scores: &[Vec<f64>]) -> impl Iterator<Item = Vec<f64>> {
 /// From 1 for the lowest. Equal values share the mean of their ranks.
 fn ranks(values: &[f64]) -> Vec<f64> {
     let mut sorted = values.to_vec();
-    sorted.sort_by(f64::total_cmp);
+    sorting::sort_numbers(&mut sorted);
     let rank = |&value: &f64| {
         let below = sorted.partition_point(|&other| other < value);
         (below + 1 + sorted.partition_point(|&other| other <= value)) as f64 / 2.0

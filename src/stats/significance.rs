@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use super::Spread;
+use crate::sorting;
 
 /// Where there is no variance, `t` and `df` are `None`, and `p` is 1 for equal means, else 0.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -68,7 +69,7 @@ pub fn corrected_paired(a: &[f64], b: &[f64], held_out_over_training: f64) -> TT
 /// Holm's adjusted p-values, in the order given.
 pub fn holm(p: &[f64]) -> Vec<f64> {
     let mut rising: Vec<usize> = (0..p.len()).collect();
-    rising.sort_by(|&i, &j| p[i].total_cmp(&p[j]));
+    sorting::sort_by(&mut rising, |&i, &j| p[i].total_cmp(&p[j]));
     let mut adjusted = vec![0.0; p.len()];
     let mut highest = 0.0_f64;
     for (rank, test) in rising.into_iter().enumerate() {

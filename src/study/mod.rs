@@ -128,8 +128,12 @@ impl Arm {
         }
         let session = Session::open(folder)?;
         let [found, wanted] = [session.experiment(), &self.experiment].map(|experiment| {
-            let settings =
-                Settings { begun_in_format: 0, all_rows: true, ..experiment.settings().clone() };
+            let settings = Settings {
+                begun_in_format: 0,
+                all_rows: true,
+                parts_copies: false,
+                ..experiment.settings().clone()
+            };
             (settings, experiment.digest(), &experiment.tables()[0].folds)
         });
         if found != wanted {

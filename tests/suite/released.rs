@@ -1,4 +1,4 @@
-//! Files of format 1 open for ever, and give the answers that they gave.
+//! Files of every released format open for ever, and give the answers that they gave.
 
 use std::fs;
 use std::path::Path;
@@ -17,13 +17,20 @@ fn copy(from: &Path, to: &Path) {
     }
 }
 
-/// A copy of the released files, with `copies` among the runs.
-pub fn released() -> Sandbox {
+/// Each release, with the number of its models and of its scored runs.
+const RELEASES: [(&str, usize, usize); 2] = [("4b84097", 5, 4), ("48af38d", 14, 6)];
+
+fn files_of(release: &str) -> Sandbox {
     let (sandbox, files) =
         (Sandbox::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released"));
-    copy(&files.join("4b84097"), &sandbox.path(""));
+    copy(&files.join(release), &sandbox.path(""));
     copy(&files.join("copies"), &sandbox.path("runs/copies"));
     sandbox
+}
+
+/// A copy of the files of format 1, with `copies` among the runs.
+pub fn released() -> Sandbox {
+    files_of(RELEASES[0].0)
 }
 
 fn stored(sandbox: &Sandbox, name: &str) -> Value {
@@ -32,40 +39,63 @@ fn stored(sandbox: &Sandbox, name: &str) -> Value {
 
 #[test]
 fn models_give_their_answers() {
-    let sandbox = released();
-    let answers = stored(&sandbox, "answers.json");
-    assert_eq!(answers["models"].as_object().unwrap().len(), 5);
+    for (release, models, _) in RELEASES {
+        check_models(&files_of(release), models);
+    }
+}
+
+fn check_models(sandbox: &Sandbox, count: usize) {
+    let far = sandbox.read("new.csv").lines().take(2).collect::<Vec<_>>().join("\n");
+    let is_number = |cell: &str| cell.parse::<f64>().is_ok();
+    let far = far.split_inclusive([',', '\n']).map(|cell| match cell.strip_suffix(',') {
+        Some(number) if is_number(number) => "500,",
+        _ => cell,
+    });
+    sandbox.write("far.csv", far.collect::<String>());
+    let answers = stored(sandbox, "answers.json");
+    assert_eq!(answers["models"].as_object().unwrap().len(), count);
     for (name, expected) in answers["models"].as_object().unwrap() {
         let model = format!("models/{name}.json");
         let predicted = sandbox.json(&format!("predict --model {model} --dataset new.csv"));
         for (field, answer) in expected.as_object().unwrap() {
             assert_eq!(&predicted[field], answer, "{field} of {name}");
         }
+        let far = sandbox.json(&format!("predict --model {model} --dataset far.csv"));
+        assert_eq!(far["novel"], json!([true]), "{name}");
         sandbox.run(&format!("inspect {model}"));
         sandbox.run(&format!("fit --model {model} --dataset new.csv --out more.json"));
-        assert_eq!(stored(&sandbox, "more.json")["format_version"], 2);
+        assert_eq!(stored(sandbox, "more.json")["format_version"], 3);
     }
 }
 
 #[test]
 fn runs_give_their_scores_and_winners() {
-    let sandbox = released();
-    let answers = stored(&sandbox, "answers.json");
-    for name in ["nmcs", "gp", "discover", "classify"] {
-        let (run, score) = (format!("runs/{name}"), &answers["scores"][name]);
+    for (release, _, runs) in RELEASES {
+        check_runs(&files_of(release), runs);
+    }
+    let sandbox = files_of(RELEASES[1].0);
+    assert!(sandbox.json("export runs/rings")["space"]["prototypes"]["points"].is_array());
+    sandbox.run("resume runs/rings");
+}
+
+fn check_runs(sandbox: &Sandbox, count: usize) {
+    let answers = stored(sandbox, "answers.json");
+    assert_eq!(answers["scores"].as_object().unwrap().len(), count);
+    for (name, score) in answers["scores"].as_object().unwrap() {
+        let run = format!("runs/{name}");
         let (before, winner) =
             (sandbox.json(&format!("compare {run}")), format!("{run}/winner.json"));
         assert_eq!(&before["runs"][0]["score"]["mean"], score, "{name}");
         let exported = sandbox.json(&format!("export {run}"));
         for field in ["expression", "rho", "alpha", "beta", "train"] {
-            assert_eq!(exported[field], stored(&sandbox, &winner)[field], "{field} of {name}");
+            assert_eq!(exported[field], stored(sandbox, &winner)[field], "{field} of {name}");
         }
         sandbox.run(&format!("report {run} --out page.html"));
         sandbox.run(&format!("fit --ccf {run} --dataset train.csv"));
 
         // This writes the summary and the winner again, from the trials.
         assert_eq!(&sandbox.json(&format!("resume {run}"))["score"]["mean"], score, "{name}");
-        assert_eq!(stored(&sandbox, &winner), exported);
+        assert_eq!(stored(sandbox, &winner), exported);
         assert_eq!(sandbox.json(&format!("compare {run}")), before);
     }
 }
@@ -101,6 +131,14 @@ fn unfinished_runs_resume_on_their_own_folds() {
     assert_eq!(copies[2], [0, 1, 3, 5, 8, 9, 10, 11, 16, 17, 18, 22, 24, 26, 28]);
     sandbox.run("compare runs/unfinished");
     sandbox.run("compare runs/copies");
+
+    let sandbox = files_of(RELEASES[1].0);
+    let (summary, notes) = sandbox.expect(0, "resume runs/unfinished --json");
+    assert!(notes.contains("began in format 2"), "{notes}");
+    let resumed: Value = serde_json::from_str(&summary).unwrap();
+    for (fold, rows) in plain.iter().enumerate() {
+        assert_eq!(resumed["trials"][fold]["held_out_rows"], json!(rows));
+    }
 }
 
 #[test]
@@ -133,11 +171,11 @@ fn only_a_winner_may_omit_its_format_version() {
     ] {
         set_version(name, "");
         sandbox.refuses(command, "format_version");
-        set_version(name, "\"format_version\": 3,");
+        set_version(name, "\"format_version\": 4,");
         sandbox.refuses(command, "upgrade");
     }
     set_version("winner.json", "");
-    assert_eq!(sandbox.json("export winner.json")["format_version"], 2);
-    set_version("winner.json", "\"format_version\": 3,");
+    assert_eq!(sandbox.json("export winner.json")["format_version"], 3);
+    set_version("winner.json", "\"format_version\": 4,");
     sandbox.refuses("export winner.json", "upgrade");
 }

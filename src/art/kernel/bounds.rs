@@ -9,7 +9,9 @@
 //! the `tolerance`, plus a share of the point's own norm, its `noise`.
 
 use bytemuck::Zeroable;
-use fearless_simd::{Level, dispatch, f32x16, prelude::*};
+use fearless_simd::{Level, f32x16, prelude::*};
+
+use crate::simd::dispatch;
 
 /// Centroids to a block.
 pub const WIDTH: usize = 16;

@@ -2,13 +2,14 @@
 //!
 //! All layouts give the same winners, so the choice between them only affects speed.
 
-use fearless_simd::{Simd, dispatch};
+use fearless_simd::Simd;
 
 use super::batch::Batch;
 use super::dense::Dense;
 use super::nearest::DistanceScreen;
 use super::screen::BoxScreen;
 use crate::art::{Engine, Network, Rows, Rules, Task};
+use crate::simd::dispatch;
 
 /// The number of categories from which the box screen is faster than a dense scan, as measured.
 fn box_screen_from(features: usize) -> usize {

@@ -15,6 +15,7 @@ use crate::art::{Params, Task};
 use crate::expr::Expr;
 use crate::function::{Found, Function, Origin, Protocol, Winner};
 use crate::search::{Observer, Searched};
+use crate::sorting;
 use crate::stats::mean;
 use crate::table::{Fingerprint, Scaler, Table};
 use crate::{Error, Result, message, refuse};
@@ -39,7 +40,7 @@ impl Suite {
         if folds == 1 || folds > count {
             refuse!("folds hold out whole tables, so " [folds] " must be from 2 to {count}, or 0 for no score");
         }
-        tables.sort_by(|a, b| a.name.cmp(&b.name));
+        sorting::sort_by(&mut tables, |a, b| a.name.cmp(&b.name));
         if let Some(twins) = tables.windows(2).find(|pair| pair[0].name == pair[1].name) {
             refuse!("two tables are named {:?}; rename one", twins[0].name);
         }

@@ -36,11 +36,8 @@ impl Grader<'_> {
         let fixed =
             self.settings.fixed.or(own.map(|own| Fixed::all_of(&own.params)).unwrap_or_default());
         Some(Function {
-            expression: ccf.expression().clone(),
-            params: fixed.over(self.settings.textbook()),
-            space: None,
-            max_rows: None,
             merging: own.and_then(|own| own.merging.clone()),
+            ..Function::new(ccf.expression().clone(), fixed.over(self.settings.textbook()))
         })
     }
 

@@ -107,13 +107,7 @@ pub fn starting_function(settings: &Settings) -> Function {
     let [expression, merge, stop] = [Role::Choice, Role::Merge, Role::Stop]
         .map(|role| starts(&settings.method, role).remove(0));
     let params = Params { epochs: 1, ..settings.fixed.over(settings.textbook()) };
-    Function {
-        expression,
-        params,
-        space: None,
-        max_rows: None,
-        merging: Some(Merging { merge, stop }),
-    }
+    Function { merging: Some(Merging { merge, stop }), ..Function::new(expression, params) }
 }
 
 /// The search's result, and the mean number of categories that its winner makes.

@@ -7,6 +7,7 @@ use crate::expr::{Expr, Node};
 use crate::report::chart::{Axis, Chart};
 use crate::report::figures::Figures;
 use crate::report::page::columns;
+use crate::sorting;
 use crate::table::snap;
 
 const CELLS: usize = 30;
@@ -81,7 +82,7 @@ impl Map<'_> {
         }
         let bar = self.rank(engine.uncommitted());
         let mut ranked: Vec<f64> = cells.iter().map(|cell| cell.2).filter(|&t| t >= bar).collect();
-        ranked.sort_by(f64::total_cmp);
+        sorting::sort_numbers(&mut ranked);
         let shade = |t: f64| {
             let below = ranked.partition_point(|&other| other < t);
             let middle = below.midpoint(ranked.partition_point(|&other| other <= t));

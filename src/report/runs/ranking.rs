@@ -8,6 +8,7 @@ use crate::report::chart::{Axis, Chart, Ink};
 use crate::report::figures::Figures;
 use crate::report::page::{self, capitalised, columns, figure, fixed, shortened, signed, table};
 use crate::run::{RankTest, Ranked, Ranking, Verdict};
+use crate::sorting;
 
 /// The method with the best mean rank, leaving baselines aside.
 pub fn leader(ranking: &Ranking) -> &Ranked {
@@ -107,7 +108,7 @@ fn profiles(ranking: &Ranking) -> Chart {
     let mut chart = Chart::new(x, score_axis(&capitalised(&ranking.measure), ranking));
     for (series, Ranked { name, runs, scores, .. }) in ranking.methods.iter().enumerate() {
         let (mut scores, ink) = (scores.clone(), Ink::series(series));
-        scores.sort_by(|a, b| b.total_cmp(a));
+        sorting::sort_best_first(&mut scores, |&score| score);
         let ink = if runs.is_empty() { ink.dashed() } else { ink };
         chart.line(&shortened(name), ink, (1..).map(f64::from).zip(scores));
     }

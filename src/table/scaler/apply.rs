@@ -1,10 +1,11 @@
 //! Scales rows a block at a time, in three steps: gather the raw features, normalise, clip.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::{Feature, PARALLEL_CELLS, Scale, Scaled, Scaler};
+use crate::simd::dispatch;
 use crate::table::{Matrix, Table, Values, match_names, snap};
 use crate::{Result, refuse};
 

@@ -4,9 +4,10 @@
 //! Cells are wild if they are few, and a wide gap parts them from the rest. A heavy tail has wide
 //! gaps of its own, so the heavier the tail is, the wider the gap must be.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 
 use crate::random::scattered;
+use crate::simd::dispatch;
 
 /// With fewer known cells, a wide gap says little.
 const LEAST_CELLS: usize = 20;

@@ -271,6 +271,7 @@ fn winner_with_space(table: &Table) -> Winner {
     let coordinates = Some(Coordinates { axes: vec![vec![0.0, 0.0, 1.0, 1.0]] });
     let function = Function {
         merging: None,
+        columns: Default::default(),
         expression: "0 - sqdist(x, c_j)".parse().unwrap(),
         params: Params { rho: 0.4, epochs: 3, ..Params::default() },
         space: Some(Space::new(Scaler::fit(table).unwrap(), coordinates)),
