@@ -4,6 +4,7 @@ use std::path::Path;
 
 use ccf_search::Result;
 use ccf_search::art::{Params, Rules, Task};
+use ccf_search::evaluate::is_serial;
 use ccf_search::function::{Fixed, Winner};
 use ccf_search::table::{self, BUILTINS, LabelNeed, ReadOptions, Table};
 
@@ -37,7 +38,14 @@ impl TableFlags {
 
     /// Says on standard error what was read.
     fn read_with(&self, options: &ReadOptions) -> Result<Table> {
-        let (table, reading) = table::read(&self.dataset, options)?;
+        let (mut table, mut reading) = table::read(&self.dataset, options)?;
+        // Settled here, on all rows: a sample of them would have lost its neighbours.
+        table.serial = Some(is_serial(&table));
+        if table.serial == Some(true) {
+            let is_given = table.groups.is_some() || table.folds.is_some();
+            let split = if is_given { "" } else { ", split by contiguous blocks" };
+            reading.note(format!("rows in serial order{split} (see --serial)"));
+        }
         stored::note_reading(&reading);
         Ok(table)
     }

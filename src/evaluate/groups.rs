@@ -6,6 +6,7 @@
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::serial::{is_serial, memory};
 use crate::stats::{mean, sizes};
 use crate::table::{Column, Table, Values};
 
@@ -38,6 +39,22 @@ pub fn row_groups(table: &Table) -> Option<Vec<u32>> {
         count += u32::from(parent as usize == row);
     }
     ((count as usize) < groups.len()).then_some(groups)
+}
+
+/// Whether a table is split by contiguous blocks: its rows are serial, and the user has named no
+/// groups, which would decide.
+pub(crate) fn is_split_by_blocks(table: &Table) -> bool {
+    table.groups.is_none() && is_serial(table)
+}
+
+/// Each row's group, of which a bound may count one row. Serial rows are grouped in blocks as long
+/// as their memory, but of at most a twentieth of the table: a longer one cannot be measured.
+pub(crate) fn independent_groups(table: &Table, by_blocks: bool) -> Vec<u32> {
+    let rows = table.rows() as u32;
+    let groups = row_groups(table).unwrap_or_else(|| (0..rows).collect());
+    let length = if by_blocks { (memory(table) as u32).min(rows / 20).max(1) } else { 1 };
+    // A copy belongs where its first row is.
+    first_rows(groups).into_iter().map(|first| first / length).collect()
 }
 
 /// Among `rows` independent rows with the values of this table's columns, the share that would
@@ -95,7 +112,7 @@ fn share_with_twins(probabilities: &[f64], rows: usize) -> f64 {
 }
 
 /// Equal for equal cells of a column, gaps and both zeros included.
-fn key(column: &Column, row: usize) -> u64 {
+pub(super) fn key(column: &Column, row: usize) -> u64 {
     match &column.values {
         Values::Numbers(numbers) if numbers[row].is_nan() => u64::MAX,
         Values::Numbers(numbers) => (numbers[row] + 0.0).to_bits(),

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::budget::draw;
-use super::folds::{stratified, stratified_groups};
+use super::folds::{deal, stratified};
 use crate::Result;
 use crate::art::{Coordinates, Rows};
 use crate::function::Space;
@@ -21,6 +21,8 @@ pub struct Sample {
     pub classes: Vec<u32>,
     /// Rows with the same number are never parted by an inner fold. Empty if each stands alone.
     pub groups: Vec<u32>,
+    /// Whether the rows are serial, and still in their order. Inner folds are then blocks.
+    pub is_serial: bool,
 }
 
 impl Sample {
@@ -32,6 +34,7 @@ impl Sample {
             scaled,
             classes: table.label.as_ref().and_then(Label::complete).unwrap_or_default(),
             groups: table.groups.clone().unwrap_or_default(),
+            is_serial: table.serial == Some(true),
         })
     }
 
@@ -67,6 +70,7 @@ impl Sample {
             points: self.points.as_ref().map(|points| points.select(rows)),
             classes: pick(&self.classes),
             groups: pick(&self.groups),
+            is_serial: self.is_serial && rows.is_sorted(),
         }
     }
 
@@ -79,7 +83,7 @@ impl Sample {
     /// afresh. Groups stay whole, unless all rows are one group.
     pub(crate) fn inner_fold(&self, number: usize, folds: usize, seed: Seed) -> Vec<bool> {
         let seed = seed.at(number / folds);
-        let mut fold_of = stratified_groups(&self.classes, &self.groups, folds, seed);
+        let mut fold_of = deal(&self.classes, &self.groups, self.is_serial, folds, seed);
         if fold_of.iter().all(|&fold| fold == 0) {
             fold_of = stratified(&self.classes, folds, seed);
         }

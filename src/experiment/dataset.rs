@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::folds;
 use super::settings::{Method, Settings};
 use crate::art::Params;
-use crate::evaluate::{RowBudget, draw, row_groups};
+use crate::evaluate::{RowBudget, draw, is_serial, is_split_by_blocks, near_held_out, row_groups};
 use crate::expr::Expr;
 use crate::function::Protocol;
 use crate::random::Seed;
@@ -53,7 +53,9 @@ pub fn labelled_rows(table: &Table) -> Result<Vec<usize>> {
 }
 
 impl Dataset {
-    pub fn new(settings: &Settings, table: Table) -> Result<Self> {
+    pub fn new(settings: &Settings, mut table: Table) -> Result<Self> {
+        // The run keeps the verdict, so its folds never change.
+        table.serial = Some(is_serial(&table));
         let labelled = labelled_rows(&table)?;
         // The published protocol on given folds is the study's own procedure, copies and all.
         let is_study = settings.protocol == Protocol::Published
@@ -155,19 +157,28 @@ impl Dataset {
         folds::split(table, groups.as_deref(), labelled, *folds, folds::seed(settings, repeat))
     }
 
-    /// The labelled rows that share no group with a row of `held_out`. Only the table's own folds
-    /// can part a group, and those rows are then not trained on.
+    /// The labelled rows that share no group with a row of `held_out`, and are not its neighbours.
+    /// Only blocks and the table's own folds can part a group.
     pub fn rows_outside(&self, held_out: &[usize]) -> Vec<usize> {
         let group_of = |row: usize| self.groups.as_ref().map_or(row, |all| all[row] as usize);
         let mut is_held_out = vec![false; self.table.rows()];
         held_out.iter().for_each(|&row| is_held_out[group_of(row)] = true);
-        self.labelled.iter().copied().filter(|&row| !is_held_out[group_of(row)]).collect()
+        let mut rows = self.labelled.clone();
+        if self.table.folds.is_none() && is_split_by_blocks(&self.table) {
+            let codes = self.table.label.iter().flat_map(|label| label.codes.iter().flatten());
+            let marks = Vec::from_iter(rows.iter().map(|row| held_out.binary_search(row).is_ok()));
+            let classes = Vec::from_iter(codes.copied());
+            let mut is_near = near_held_out(&classes, &marks, self.folds).into_iter();
+            rows.retain(|_| is_near.next() == Some(false));
+        }
+        rows.retain(|&row| !is_held_out[group_of(row)]);
+        rows
     }
 
     /// The given rows, with copies among their groups.
     pub fn select(&self, rows: &[usize]) -> Table {
         let groups = self.groups.as_ref().map(|all| rows.iter().map(|&row| all[row]).collect());
-        Table { groups, ..self.table.select(rows) }
+        Table { groups, serial: Some(is_split_by_blocks(&self.table)), ..self.table.select(rows) }
     }
 
     /// `None` where every row is used.

@@ -1,7 +1,7 @@
 //! Which rows each trial holds out.
 
 use super::settings::Settings;
-use crate::evaluate::stratified_groups;
+use crate::evaluate::{deal, is_split_by_blocks};
 use crate::random::Seed;
 use crate::table::Table;
 use crate::{Result, refuse};
@@ -87,7 +87,8 @@ pub(super) fn split(
         (None, label) => {
             let classes = label.iter().flat_map(|label| label.codes.iter().flatten());
             let groups = groups.map(pick).unwrap_or_default();
-            stratified_groups(&classes.copied().collect::<Vec<_>>(), &groups, folds, seed)
+            let classes = Vec::from_iter(classes.copied());
+            deal(&classes, &groups, is_split_by_blocks(table), folds, seed)
         }
     };
     let mut rows = vec![Vec::new(); folds];

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::Margins;
 use crate::art::Task;
-use crate::evaluate::{row_groups, stratified_groups};
+use crate::evaluate::{deal, independent_groups, is_split_by_blocks, near_held_out, row_groups};
 use crate::model::{FitOptions, Model};
 use crate::random::Seed;
 use crate::stats::{TestBound, bound_test, check_fraction};
@@ -41,6 +41,8 @@ pub struct Comparison {
     pub margins: Margins,
     /// Rows of the table, from 0.
     pub held_out_rows: Vec<usize>,
+    /// Whether those are contiguous blocks of serial rows.
+    pub serial: bool,
 }
 
 /// How one classifier did.
@@ -77,15 +79,30 @@ impl Comparison {
         let groups = row_groups(&table).unwrap_or_default();
         let groups_of =
             |rows: &[usize]| Vec::from_iter(rows.iter().filter_map(|&r| groups.get(r).copied()));
-        let mut parts =
-            stratified_groups(&sides, &groups_of(&labelled), PARTS, seed.named("held out"))
-                .into_iter();
-        let (held_out_rows, training_rows): (Vec<usize>, Vec<usize>) =
-            labelled.iter().partition(|_| parts.next() == Some(0));
-        // The bounds need independent rows, so one stands for each group.
-        let (mut tested, mut seen) = (held_out_rows.clone(), FxHashSet::default());
-        tested.shuffle(&mut seed.named("tested").rng());
-        tested.retain(|&row| groups.get(row).is_none_or(|&group| seen.insert(group)));
+        let is_serial = is_split_by_blocks(&table);
+        let parts = deal(&sides, &groups_of(&labelled), is_serial, PARTS, seed.named("held out"));
+        let is_held_out = Vec::from_iter(parts.iter().map(|&part| part == 0));
+        let rows_where = |marks: &[bool], wanted: bool| -> Vec<usize> {
+            labelled.iter().zip(marks).filter(|(_, is)| **is == wanted).map(|(&r, _)| r).collect()
+        };
+        let held_out_rows = rows_where(&is_held_out, true);
+        let mut training_rows = rows_where(&is_held_out, false);
+        if is_serial {
+            // Blocks can part copies.
+            let copied = FxHashSet::from_iter(groups_of(&held_out_rows));
+            training_rows = rows_where(&near_held_out(&sides, &is_held_out, PARTS), false);
+            training_rows.retain(|&row| groups.get(row).is_none_or(|g| !copied.contains(g)));
+        }
+        // The bounds need independent rows, so one stands for each group. They go first.
+        let (units, mut seen) = (independent_groups(&table, is_serial), FxHashSet::default());
+        let mut shuffled = held_out_rows.clone();
+        shuffled.shuffle(&mut seed.named("tested").rng());
+        let (mut tested, others): (Vec<usize>, Vec<usize>) =
+            shuffled.iter().partition(|&&row| seen.insert(units[row]));
+        let count = tested.len();
+        if is_serial {
+            tested.extend(others);
+        }
         if training_rows.is_empty() {
             refuse!("all labelled rows are copies or of one " [group] ", so none can be held out");
         }
@@ -100,7 +117,7 @@ impl Comparison {
         let margins = Margins::of_groups(
             &rows,
             &training_truth,
-            &groups_of(&training_rows),
+            (&groups_of(&training_rows), is_serial),
             delta,
             seed,
             halt,
@@ -111,16 +128,16 @@ impl Comparison {
             Ok(labels.iter().map(|&category| artmap.class_of(category) == Some(SIDES[1])).collect())
         };
 
-        let positives = held_out_truth.iter().filter(|&&is| is).count();
-        let count = held_out_truth.len();
+        let positives = held_out_truth[..count].iter().filter(|&&is| is).count();
         let contender = |name, trained_on_rows, [old, new]: [Vec<bool>; 2]| -> Result<Contender> {
-            let errors = disagreements(&new, &held_out_truth);
+            let errors = disagreements(&new[..count], &held_out_truth);
             let commonest = positives.max(count - positives) as u64;
             Ok(Contender {
                 name,
                 trained_on_rows,
                 training_errors: disagreements(&old, &training_truth),
-                accuracy: (count - errors) as f64 / count as f64,
+                accuracy: (new.len() - disagreements(&new, &held_out_truth)) as f64
+                    / new.len() as f64,
                 bound: bound_test(errors as u64, count as u64, delta, Some(commonest))?,
             })
         };
@@ -143,6 +160,7 @@ impl Comparison {
             features: scaler.features().into_iter().map(feature_name).collect(),
             margins,
             held_out_rows,
+            serial: is_serial,
         })
     }
 
@@ -187,7 +205,10 @@ impl Comparison {
         )];
         let (tested, held_out) = (self.classifiers[0].bound.rows, self.held_out_rows.len());
         if tested < held_out as u64 {
-            remarks.push(format!("Copies and rows of one group count once, so {tested} of the {held_out} held-out rows were tested."));
+            remarks.push(match self.serial {
+                true => format!("Neighbouring rows count once, so the errors and limits are of {tested} of the {held_out} held-out rows."),
+                false => format!("Copies and rows of one group count once, so {tested} of the {held_out} held-out rows were tested."),
+            });
         }
         if self.classifiers.iter().any(|contender| contender.bound.uninformative) {
             remarks.push("An uninformative limit is no better than guessing one side.".into());
@@ -261,7 +282,8 @@ fn train_artmap(training: &Table, seed: Seed, halt: &Halt) -> Result<(Model, usi
         seed: seed.0,
         ..FitOptions::default()
     };
-    Ok((Model::fit(training.select(&rows), &options, halt)?.model, rows.len()))
+    let shuffled = Table { serial: Some(false), ..training.select(&rows) };
+    Ok((Model::fit(shuffled, &options, halt)?.model, rows.len()))
 }
 
 fn disagreements(guesses: &[bool], truth: &[bool]) -> usize {

@@ -76,20 +76,20 @@ impl Margins {
         seed: Seed,
         halt: &Halt,
     ) -> Result<Self> {
-        Self::of_groups(rows, positive, &[], delta, seed, halt)
+        Self::of_groups(rows, positive, (&[], false), delta, seed, halt)
     }
 
-    /// The same, for rows that are not all independent.
+    /// The same, for rows that are not all independent: with their groups, and whether they are serial.
     fn of_groups(
         rows: &Matrix,
         positive: &[bool],
-        groups: &[u32],
+        dependence: (&[u32], bool),
         delta: f64,
         seed: Seed,
         halt: &Halt,
     ) -> Result<Self> {
         check_fraction("delta", delta)?;
-        let svm = Svm::train_on_groups(rows, positive, groups, seed, halt)?;
+        let svm = Svm::train_on_groups(rows, positive, dependence, seed, halt)?;
         let mdo = Mdo::train(&svm.plane, rows, positive, halt)?;
         let [of_svm, of_mdo] = [&svm.plane, &mdo.plane].map(|plane| plane.margins(rows, positive));
         let reach = of_svm.iter().chain(&of_mdo).fold(0.0, |reach, margin| margin.abs().max(reach));

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::hyperplane::{Hyperplane, dot, sign};
-use crate::evaluate::stratified_groups;
+use crate::evaluate::deal;
 use crate::random::Seed;
 use crate::stats::sizes;
 use crate::table::Matrix;
@@ -43,14 +43,14 @@ impl Svm {
     /// it also stops growing once a step takes less than a tenth off the hinge loss. On a small
     /// table a lower `C` is then taken if cross-validation clearly prefers it.
     pub fn train(rows: &Matrix, positive: &[bool], seed: Seed, halt: &Halt) -> Result<Self> {
-        Self::train_on_groups(rows, positive, &[], seed, halt)
+        Self::train_on_groups(rows, positive, (&[], false), seed, halt)
     }
 
-    /// The same, where cross-validation must keep each of the `groups` whole.
+    /// The same, where cross-validation must keep each of the `groups` whole, or go by blocks.
     pub(super) fn train_on_groups(
         rows: &Matrix,
         positive: &[bool],
-        groups: &[u32],
+        (groups, is_serial): (&[u32], bool),
         seed: Seed,
         halt: &Halt,
     ) -> Result<Self> {
@@ -84,7 +84,7 @@ impl Svm {
             last_loss = loss;
         }
         let (mut weights, grown, mut support_vectors) = solution.expect("there is a first cost");
-        let cost = validated_cost(rows, positive, groups, grown, seed);
+        let cost = validated_cost(rows, positive, (groups, is_serial), grown, seed);
         if cost != grown {
             (weights, support_vectors) = sample.solve(cost, rows.width());
         }
@@ -95,14 +95,20 @@ impl Svm {
 
 /// `grown`, or the lower cost that makes the fewest errors in cross-validation, if
 /// that is fewer by more than half a standard error and by more than one row.
-fn validated_cost(rows: &Matrix, positive: &[bool], groups: &[u32], grown: f64, seed: Seed) -> f64 {
+fn validated_cost(
+    rows: &Matrix,
+    positive: &[bool],
+    (groups, is_serial): (&[u32], bool),
+    grown: f64,
+    seed: Seed,
+) -> f64 {
     let sides: Vec<u32> = positive.iter().map(|&is| u32::from(is)).collect();
     let is_too_rare = sizes(&sides).iter().any(|&rows| (rows as usize) < FOLDS);
     if rows.rows() > MOST_ROWS_TO_VALIDATE || is_too_rare {
         return grown;
     }
     let costs: Vec<f64> = [0.01, 0.1].into_iter().chain(COSTS).filter(|&c| c <= grown).collect();
-    let fold_of = stratified_groups(&sides, groups, FOLDS, seed.named("svm folds"));
+    let fold_of = deal(&sides, groups, is_serial, FOLDS, seed.named("svm folds"));
     let folds_with = |side| {
         (0..sides.len())
             .filter(|&r| sides[r] == side)

@@ -233,7 +233,7 @@ impl Model {
         let clock = Instant::now();
         let points = self.coordinates.as_ref().map(|coordinates| coordinates.apply(&scaled));
         let classes = known.iter().copied().collect::<Option<_>>().unwrap_or_default();
-        let sample = &Sample { scaled, points, classes, groups: Vec::new() };
+        let sample = &Sample { scaled, points, classes, groups: Vec::new(), is_serial: false };
         let telling = telling_classes(known);
         let orders = match (options.order, options.orders) {
             (Presentation::File, _) => 1,

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::Model;
-use crate::evaluate::{row_groups, twins_by_chance};
+use crate::evaluate::{independent_groups, twins_by_chance};
 use crate::random::scattered;
 use crate::table::{Table, Values};
 
@@ -11,10 +11,10 @@ use crate::table::{Table, Values};
 const CROWDED: f64 = 0.75;
 
 impl Model {
-    /// One row of each group of `table`, and one of each set of copies, unless the model or its
-    /// function has seen that row or that group.
-    pub(super) fn fresh_rows(&self, table: &Table) -> Vec<usize> {
-        let groups = row_groups(table).unwrap_or_else(|| (0..table.rows() as u32).collect());
+    /// One row of each group or block of `table`, and one of each set of copies, unless the model
+    /// or its function has seen that row or that group.
+    pub(super) fn fresh_rows(&self, table: &Table, by_blocks: bool) -> Vec<usize> {
+        let groups = independent_groups(table, by_blocks);
         let mut spent = FxHashSet::default();
         for seen in self.searched_on.iter().chain([&self.trained_on]) {
             let mut marks = vec![seen.rows_of_known_groups(table)];

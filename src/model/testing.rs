@@ -1,13 +1,15 @@
 //! What a classifier's result on labelled rows guarantees.
 
 use super::{Detail, Input, Model, renumber};
+use crate::evaluate::is_split_by_blocks;
 use crate::stats::{TestBound, bound_test, sizes};
 use crate::table::{Table, list, match_names, quote};
 use crate::{Halt, Result, refuse};
 
 impl Model {
     /// What a classifier's result on the labelled rows of `table` guarantees. Rows that are no
-    /// fresh evidence are left out, and a table that it was trained on is refused. A class that it has never seen counts as an error.
+    /// fresh evidence are left out, and a table that it was trained on is refused. A class that it
+    /// has never seen counts as an error.
     pub fn test(&self, table: &Table, delta: f64, halt: &Halt) -> Result<TestBound> {
         let (table, classes) = self.labelled(table, "bound test")?;
         if self.progress.has_unrecorded_rows {
@@ -35,7 +37,8 @@ impl Model {
                  nothing; give these rows' groups with "[group]
             );
         }
-        let fresh = self.fresh_rows(&table);
+        let by_blocks = is_split_by_blocks(&table);
+        let fresh = self.fresh_rows(&table, by_blocks);
         if fresh.is_empty() {
             refuse!(
                 "every row may be a copy of one that the model has seen, or of the same group, so \
@@ -50,7 +53,12 @@ impl Model {
         let commonest = sizes(&classes).into_iter().max().map(u64::from);
         let mut bound = bound_test(errors as u64, classes.len() as u64, delta, commonest)?;
         bound.left_out = (table.rows() - fresh.len()) as u64;
-        if bound.left_out > 0 {
+        if by_blocks {
+            bound.meaning += &format!(
+                " The table's {} rows are in serial order, so one stands for each contiguous block.",
+                table.rows()
+            );
+        } else if bound.left_out > 0 {
             bound.meaning += &format!(
                 " Left out as no fresh evidence: {} of the table's {} rows, which are copies or \
                  share a group, among themselves or with training rows.",

@@ -56,6 +56,9 @@ pub struct Table {
     pub groups: Option<Vec<u32>>,
     /// What the file called each group, or nothing. A run does not keep them.
     pub group_names: Vec<String>,
+    /// Whether rows depend on their neighbours, where the user or an earlier test has said so.
+    /// `None` leaves it to [`is_serial`](crate::evaluate::is_serial).
+    pub serial: Option<bool>,
 }
 
 impl Table {
@@ -65,8 +68,8 @@ impl Table {
         features: Vec<Column>,
         label: Option<Label>,
     ) -> Result<Self> {
-        let (folds, groups, group_names) = Default::default();
-        let table = Self { name: name.into(), features, label, folds, groups, group_names };
+        let (folds, groups, group_names, serial) = Default::default();
+        let table = Self { name: name.into(), features, label, folds, groups, group_names, serial };
         table.check()?;
         Ok(table)
     }
@@ -91,6 +94,7 @@ impl Table {
             folds: self.folds.as_ref().map(|folds| column::pick(folds, rows)),
             groups: self.groups.as_ref().map(|groups| column::pick(groups, rows)),
             group_names: self.group_names.clone(),
+            serial: self.serial,
         }
     }
 

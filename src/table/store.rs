@@ -28,6 +28,13 @@ struct Layout {
     /// Format 1 has none.
     #[serde(default)]
     groups: bool,
+    #[serde(default = "never_serial")]
+    serial: Option<bool>,
+}
+
+/// Runs of formats 1 and 2 shuffled all rows, and keep their folds.
+fn never_serial() -> Option<bool> {
+    Some(false)
 }
 
 impl Table {
@@ -62,6 +69,7 @@ impl Table {
             label: self.label.as_ref().map(|label| (label.column.clone(), label.classes.clone())),
             folds: self.folds.is_some(),
             groups: self.groups.is_some(),
+            serial: self.serial,
         };
         files::write_whole(path, |out: &mut dyn Write| {
             let mut checksum = Xxh3::new();
@@ -131,8 +139,16 @@ impl Layout {
         };
         let folds = if self.folds { Some(codes()?) } else { None };
         let groups = if self.groups { Some(codes()?) } else { None };
-        let (name, group_names) = (self.name, Vec::new());
-        bytes.is_empty().then_some(Table { name, features, label, folds, groups, group_names })
+        let (name, group_names, serial) = (self.name, Vec::new(), self.serial);
+        bytes.is_empty().then_some(Table {
+            name,
+            features,
+            label,
+            folds,
+            groups,
+            group_names,
+            serial,
+        })
     }
 }
 

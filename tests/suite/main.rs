@@ -25,6 +25,7 @@ mod report;
 mod runs;
 mod scaling;
 mod searches;
+mod serial;
 mod shapes;
 mod significance;
 mod simplify;

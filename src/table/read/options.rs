@@ -1,5 +1,7 @@
 //! What the user can say about a table.
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
 /// How to read a table. A column is a name, or a position from 1.
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct ReadOptions {
@@ -25,6 +27,10 @@ pub struct ReadOptions {
     /// fold; it is never a feature
     #[arg(long, value_name = "COLUMN")]
     pub group: Option<String>,
+    /// Whether rows depend on their neighbours, as in a log, and so are split by contiguous blocks
+    /// [default: found from the table]
+    #[arg(long, value_parser = PossibleValuesParser::new(["yes", "no"]).map(|word| word == "yes"))]
+    pub serial: Option<bool>,
     /// A label, such as -1, that marks a row as having no class; may be repeated
     #[arg(long, value_name = "VALUE", allow_negative_numbers = true)]
     pub unlabelled: Vec<String>,

@@ -34,7 +34,8 @@ impl Reading {
         message!("{}: {}{}", self.source, self.summary, self.omissions()).and(self.notes.clone())
     }
 
-    pub(crate) fn note(&mut self, note: impl Into<Message>) {
+    /// Adds to the end of the line.
+    pub fn note(&mut self, note: impl Into<Message>) {
         self.notes = std::mem::take(&mut self.notes).and("; ").and(note);
     }
 

@@ -54,6 +54,7 @@ fn read_with(
     let stem =
         Path::new(source.strip_suffix(".gz").unwrap_or(source)).file_stem().unwrap_or_default();
     table.name = if source == "-" { "stdin".into() } else { stem.to_string_lossy().into() };
+    table.serial = options.serial;
     if let lines @ 1.. = rows.layout.passed_over + rows.comments {
         reading
             .note(format!("passed over {} of titles, units or comments", counted(lines, "line")));
