@@ -5,6 +5,7 @@ use rand::seq::SliceRandom;
 
 use super::groups::first_rows;
 use crate::random::Seed;
+use crate::sorting;
 use crate::stats::sizes;
 
 /// Each row's fold: by [`blocks`] for serial rows, and else by [`stratified_groups`].
@@ -64,10 +65,13 @@ pub(crate) fn near_held_out(classes: &[u32], is_held_out: &[bool], folds: usize)
 pub fn stratified(classes: &[u32], folds: usize, seed: Seed) -> Vec<u32> {
     let mut rows: Vec<usize> = (0..classes.len()).collect();
     rows.shuffle(&mut seed.rng());
-    rows.sort_by_key(|&row| classes[row]);
-    let mut fold_of = vec![0; classes.len()];
-    for (dealt, row) in rows.into_iter().enumerate() {
-        fold_of[row] = (dealt % folds) as u32;
+    // Each class is dealt on from where the one before it ends.
+    let starts =
+        sizes(classes).into_iter().scan(0, |end, size| Some(std::mem::replace(end, *end + size)));
+    let (mut dealt, mut fold_of) = (Vec::from_iter(starts), vec![0; classes.len()]);
+    for row in rows {
+        fold_of[row] = dealt[classes[row] as usize] % folds as u32;
+        dealt[classes[row] as usize] += 1;
     }
     fold_of
 }
@@ -83,7 +87,9 @@ pub fn stratified_groups(classes: &[u32], groups: &[u32], folds: usize, seed: Se
     let rows_of = sizes(&firsts);
     leaders.shuffle(&mut seed.rng());
     // Large groups first, so that the small ones can even the folds out.
-    leaders.sort_by_key(|&leader| (classes[leader], std::cmp::Reverse(rows_of[leader])));
+    sorting::sort_by_key(&mut leaders, |&leader| {
+        (classes[leader], std::cmp::Reverse(rows_of[leader]))
+    });
     let (mut fold_of, mut in_all) = (vec![0; classes.len()], vec![0; folds]);
     for class in leaders.chunk_by(|&a, &b| classes[a] == classes[b]) {
         let mut in_class = vec![0; folds];

@@ -14,8 +14,6 @@ use crate::table::{Table, Values};
 /// A column is serial if the cell before is the nearer one this much more often than the farther.
 /// A lag-one correlation of 0.6 gives about this, and Wine's vintages give 0.05.
 const LEAST_EXCESS: f64 = 0.25;
-/// Classes give this much only with jumps that the column itself shows.
-const SURE_EXCESS: f64 = 0.42;
 /// The standard deviation of one cell's share in that excess, among independent rows.
 const CELL_NOISE: f64 = 0.6;
 /// A shorter stretch shows nothing.
@@ -25,7 +23,7 @@ const WINDOW: usize = 24;
 /// A change of level is a jump if it is this many times the lower tercile of all such changes,
 /// which for Gaussian noise is 4.3 standard deviations.
 const JUMP: f64 = 10.0;
-/// The jumps of this many columns hold for all.
+/// The columns whose common jumps hold for all.
 const WITNESSES: usize = 8;
 /// The test looks at about this many cells, within these limits on the rows.
 const CELLS: usize = 1 << 15;
@@ -89,7 +87,7 @@ pub(crate) fn memory(table: &Table) -> usize {
         (known as f64 / effective_rows(&cells)).round() as usize
     }));
     lengths.retain(|&length| length > 1);
-    lengths.sort_unstable();
+    crate::sorting::sort_by(&mut lengths, usize::cmp);
     lengths.get(lengths.len() / 2).copied().unwrap_or(1)
 }
 
@@ -115,16 +113,18 @@ fn persists(table: &Table, mut rows: Vec<usize>) -> bool {
     divide(0..rows.len(), &keys, &mut stretches);
     // One table in several thousand has a column that chance takes this far.
     let deviations = (2.0 * libm::log(1000.0 * columns.len() as f64)).sqrt();
-    let is_clear = |least: f64, (excess, cells): (f64, f64)| {
-        excess > least * cells + deviations * CELL_NOISE * cells.sqrt()
+    let is_clear = |(excess, cells): (f64, f64)| {
+        excess > LEAST_EXCESS * cells + deviations * CELL_NOISE * cells.sqrt()
     };
-    columns.retain(|(column, _)| is_clear(LEAST_EXCESS, excess(column, &stretches, &[])));
-    // One column may show plainly where a class ends, and another hardly.
-    let shared = Vec::from_iter(columns.iter().take(WITNESSES).flat_map(|(c, _)| jumps(c)));
+    columns.retain(|(column, _)| is_clear(excess(column, &stretches, &[])));
+    // Where two columns jump, a class has ended, which a third may hardly show.
+    let mut witnesses = vec![0; rows.len()];
+    for (column, _) in columns.iter().take(WITNESSES) {
+        witnesses.iter_mut().zip(jumps(column)).for_each(|(count, is)| *count += u8::from(is));
+    }
     columns.iter().any(|(column, _)| {
-        let own = jumps(column);
-        is_clear(SURE_EXCESS, excess(column, &stretches, &own))
-            || is_clear(LEAST_EXCESS, excess(column, &stretches, &[&shared[..], &own].concat()))
+        let cuts = jumps(column).into_iter().zip(&witnesses).map(|(own, &all)| own || all > 1);
+        is_clear(excess(column, &stretches, &Vec::from_iter(cuts)))
     })
 }
 
@@ -199,14 +199,12 @@ fn divide(rows: Range<usize>, keys: &[Vec<f64>], stretches: &mut Vec<Stretch>) {
 
 /// By how many cells the one before is nearer than others of the stretch, rather than farther, and
 /// out of how many. What a slope would give does not count.
-fn excess(column: &[f64], stretches: &[Stretch], jumps: &[usize]) -> (f64, f64) {
+fn excess(column: &[f64], stretches: &[Stretch], jumps: &[bool]) -> (f64, f64) {
     let (mut cells, mut starts, mut slopes) = (Vec::new(), Vec::new(), Vec::new());
-    let mut is_jump = vec![false; column.len()];
-    jumps.iter().for_each(|&row| is_jump[row] = true);
     for Stretch { rows, has_slope } in stretches {
         starts.push(cells.len());
         for &row in rows {
-            starts.extend(is_jump[row].then_some(cells.len()));
+            starts.extend((jumps.get(row) == Some(&true)).then_some(cells.len()));
             cells.extend(Some(column[row]).filter(|cell| !cell.is_nan()));
         }
         slopes.resize(cells.len(), i32::from(*has_slope));
@@ -230,12 +228,12 @@ fn excess(column: &[f64], stretches: &[Stretch], jumps: &[usize]) -> (f64, f64) 
 
 /// Where the level changes far more than it usually does, as between the classes of a table that is
 /// sorted by a column that it no longer has.
-fn jumps(column: &[f64]) -> Vec<usize> {
+fn jumps(column: &[f64]) -> Vec<bool> {
     let known = (0..).zip(column).filter(|(_, cell)| !cell.is_nan());
     let (rows, cells): (Vec<usize>, Vec<f64>) = known.unzip();
     let mut sums = vec![0.0];
     cells.iter().for_each(|cell| sums.push(sums[sums.len() - 1] + (cell - cells[0])));
-    let mut jumps = Vec::new();
+    let mut jumps = vec![false; column.len()];
     for width in [1, 2, 4, 8, 16].into_iter().filter(|width| 8 * width <= cells.len()) {
         let places = width..=cells.len() - width;
         let change = |at: usize| (sums[at + width] - 2.0 * sums[at] + sums[at - width]).abs();
@@ -244,10 +242,10 @@ fn jumps(column: &[f64]) -> Vec<usize> {
             Vec::from_iter(places.clone().step_by(width).map(|at| change(at).to_bits()));
         let tercile = sizes.len() / 3;
         let usual = f64::from_bits(*sizes.select_nth_unstable(tercile).1);
-        // Where the level seldom changes at all, the sums' rounding must not pass for the usual.
-        if usual > 1e-9 * sums[cells.len()].abs() {
-            jumps.extend(places.filter(|&at| change(at) > JUMP * usual).map(|at| rows[at]));
-        }
+        // In a column of few values the tercile may be 0.
+        let mean = places.clone().map(change).sum::<f64>() / places.clone().count() as f64;
+        let least = (JUMP * usual).max(3.0 * mean);
+        places.for_each(|at| jumps[rows[at]] |= change(at) > least);
     }
     jumps
 }

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use libsvm_rs::train::svm_train;
 use libsvm_rs::{KernelType, SvmNode, SvmParameter, SvmProblem};
 use rand::seq::SliceRandom;
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::hyperplane::{Hyperplane, dot, sign};
@@ -130,7 +129,7 @@ fn validated_cost(
         };
         costs.iter().map(errors_at).collect()
     };
-    let by_fold: Vec<Vec<usize>> = (0..FOLDS as u32).into_par_iter().map(errors_in).collect();
+    let by_fold: Vec<Vec<usize>> = crate::parallel::map(0..FOLDS as u32, errors_in);
     let errors = |cost: usize| by_fold.iter().map(|errors| errors[cost]).sum::<usize>();
     let best = (0..costs.len()).rev().min_by_key(|&cost| errors(cost)).expect("there is a cost");
     let at_grown = errors(costs.len() - 1);
@@ -156,7 +155,7 @@ impl SvmRows {
         let size = total.min(MOST_ROWS).min((MOST_PRODUCTS / rows.width()).isqrt());
         let mut classes = [true, false]
             .map(|class| (0..total).filter(|&row| positive[row] == class).collect::<Vec<_>>());
-        classes.sort_by_key(Vec::len);
+        crate::sorting::sort_by_key(&mut classes, Vec::len);
         let rare = (classes[0].len() * size / total).max(classes[0].len().min(size / 10));
 
         let mut rng = seed.named("svm sample").rng();
