@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use ccf_search::experiment::{Experiment, Settings};
-use ccf_search::table::{BUILTINS, ReadOptions};
+use ccf_search::table::{ReadOptions, is_builtin, is_folder_of_parts};
 use ccf_search::{Error, Result};
 
 use super::flags::TableFlags;
@@ -29,15 +29,20 @@ impl DatasetFlags {
     pub fn tables(&self) -> Result<Vec<TableFlags>> {
         let mut sources = Vec::new();
         for source in &self.dataset {
-            let is_builtin = BUILTINS.iter().any(|(name, _)| name == source);
             match Path::new(source) {
-                folder if folder.is_dir() && !is_builtin => sources.extend(tables_in(folder)?),
+                folder
+                    if folder.is_dir() && !(is_builtin(source) || is_folder_of_parts(folder)) =>
+                {
+                    sources.extend(tables_in(folder)?)
+                }
                 _ => sources.push(source.clone()),
             }
         }
+        // Nobody checks the lines about many tables, and one wrong label would steer the search.
+        let options = ReadOptions { needs_named_label: sources.len() > 1, ..self.options.clone() };
         Ok(sources
             .into_iter()
-            .map(|dataset| TableFlags { dataset, options: self.options.clone() })
+            .map(|dataset| TableFlags { dataset, options: options.clone() })
             .collect())
     }
 
@@ -62,13 +67,12 @@ fn tables_in(folder: &Path) -> Result<Vec<String>> {
         entries.map_err(|cause| Error::input(format!("cannot read {shown}: {cause}")))?;
     paths.retain(|path| {
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        let (stem, ending) = name.rsplit_once('.').unwrap_or_default();
         // Editors and Excel leave hidden files and lock files beside the real ones.
         let is_stray = name.starts_with(['.', '~'])
-            || name.starts_with("readme")
-            || name.starts_with("license");
+            || (ending == "txt" && ["readme", "license", "licence"].contains(&stem));
         !is_stray
-            && !path.is_dir()
-            && name.rsplit_once('.').is_some_and(|(_, end)| ENDINGS.contains(&end))
+            && if path.is_dir() { is_folder_of_parts(path) } else { ENDINGS.contains(&ending) }
     });
     if paths.is_empty() {
         refuse!("the folder {shown} has no table; their names end in {}", ENDINGS.join(", "));

@@ -6,14 +6,14 @@ use ccf_search::Result;
 use ccf_search::art::{Params, Rules, Task};
 use ccf_search::evaluate::is_serial;
 use ccf_search::function::{Fixed, Winner};
-use ccf_search::table::{self, BUILTINS, LabelNeed, ReadOptions, Table};
+use ccf_search::table::{self, LabelNeed, ReadOptions, Table};
 
 use super::stored;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Table")]
 pub struct TableFlags {
-    /// iris, wine, glass, a file (delimited text, ARFF, xlsx or Parquet, also gzipped), or - for standard input
+    /// iris, wine, glass, a file (delimited text, ARFF, xlsx or Parquet, also gzipped), a folder of Parquet parts, or - for standard input
     #[arg(long, value_name = "TABLE")]
     pub dataset: String,
     #[command(flatten)]
@@ -52,9 +52,8 @@ impl TableFlags {
 
     /// The file that is read, if any.
     pub fn path(&self) -> Option<&Path> {
-        let is_builtin = BUILTINS.iter().any(|(name, _)| *name == self.dataset);
         let path = if self.dataset == "-" { "/dev/stdin" } else { &self.dataset };
-        (!is_builtin).then(|| Path::new(path))
+        (!table::is_builtin(&self.dataset)).then(|| Path::new(path))
     }
 }
 

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{Result, refuse};
+use crate::{Result, refuse, sorting};
 
 /// A feature in its own units.
 #[derive(Clone, Debug, PartialEq)]
@@ -54,13 +54,7 @@ impl Column {
 
     /// The given rows, in the given order.
     pub fn select(&self, rows: &[usize]) -> Self {
-        let values = match &self.values {
-            Values::Numbers(numbers) => Values::Numbers(pick(numbers, rows)),
-            Values::Text { codes, names } => {
-                Values::Text { codes: pick(codes, rows), names: names.clone() }
-            }
-        };
-        Self { name: self.name.clone(), values }
+        Self { name: self.name.clone(), values: self.values.select(rows) }
     }
 
     pub(super) fn check(&self, rows: usize) -> Result<()> {
@@ -90,6 +84,15 @@ impl Column {
 impl Values {
     /// The value that stands for a gap in a text column.
     pub const GAP: &str = "?";
+
+    pub(super) fn select(&self, rows: &[usize]) -> Self {
+        match self {
+            Self::Numbers(numbers) => Self::Numbers(pick(numbers, rows)),
+            Self::Text { codes, names } => {
+                Self::Text { codes: pick(codes, rows), names: names.clone() }
+            }
+        }
+    }
 
     pub(super) fn len(&self) -> usize {
         match self {
@@ -217,21 +220,28 @@ pub(super) fn pick<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {
 pub(super) fn number_in_order<S: AsRef<str>>(
     cells: impl IntoIterator<Item = Option<S>>,
 ) -> (Vec<String>, Vec<Option<u32>>) {
-    let mut seen = FxHashMap::<String, u32>::default();
-    let mut code_of = |text: &str| {
-        seen.get(text).copied().unwrap_or_else(|| {
-            let code = seen.len() as u32;
-            seen.insert(text.to_owned(), code);
-            code
-        })
-    };
-    let mut codes: Vec<Option<u32>> =
-        (cells.into_iter()).map(|cell| cell.map(|text| code_of(text.as_ref()))).collect();
+    let mut seen = FxHashMap::default();
+    let codes = cells.into_iter().map(|cell| cell.map(|text| code_of(&mut seen, text.as_ref())));
+    let codes = codes.collect();
+    in_order(seen, codes)
+}
 
+fn code_of(seen: &mut FxHashMap<String, u32>, text: &str) -> u32 {
+    seen.get(text).copied().unwrap_or_else(|| {
+        let code = seen.len() as u32;
+        seen.insert(text.to_owned(), code);
+        code
+    })
+}
+
+fn in_order(
+    seen: FxHashMap<String, u32>,
+    mut codes: Vec<Option<u32>>,
+) -> (Vec<String>, Vec<Option<u32>>) {
     let mut sorted: Vec<(f64, String, u32)> = (seen.into_iter())
         .map(|(text, code)| (text.parse().unwrap_or(f64::INFINITY), text, code))
         .collect();
-    sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then_with(|| a.1.cmp(&b.1)));
+    sorting::sort_by(&mut sorted, |a, b| a.0.total_cmp(&b.0).then_with(|| a.1.cmp(&b.1)));
     let mut ranks = vec![0; sorted.len()];
     for (rank, (_, _, code)) in (0..).zip(&sorted) {
         ranks[*code as usize] = rank;

@@ -1,5 +1,6 @@
 //! Users' tables: reading them, and scaling them for the network.
 
+mod arrow;
 mod column;
 mod fingerprint;
 mod matrix;
@@ -11,13 +12,14 @@ mod store;
 mod stream;
 mod write;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use column::{Column, Label, Values};
 pub use fingerprint::Fingerprint;
 pub use matrix::{GRID, Matrix, SNAP, snap};
 pub use read::layout::positional_name;
 pub use read::options::{Decimal, Delimiter, LabelNeed, ReadOptions};
+pub use read::parquet::is_folder_of_parts;
 pub use read::reading::{Reading, counted, list, quote};
 pub use read::rows::Rows;
 pub use roles::{read, read_cells, read_for, reason_to_leave_out};
@@ -40,6 +42,11 @@ pub const BUILTINS: [(&str, &str); 3] = [
     ("wine", include_str!("../../datasets/wine.csv")),
     ("glass", include_str!("../../datasets/glass.csv")),
 ];
+
+/// Whether a source names one of [`BUILTINS`].
+pub fn is_builtin(name: &str) -> bool {
+    BUILTINS.iter().any(|(known, _)| *known == name)
+}
 
 /// Rows in their own units, stored by column.
 #[derive(Clone, Debug, PartialEq)]
@@ -76,8 +83,7 @@ impl Table {
 
     /// One of [`BUILTINS`].
     pub fn builtin(name: &str) -> Option<Self> {
-        BUILTINS.iter().find(|(known, _)| *known == name)?;
-        Some(read(name, &ReadOptions::default()).expect("the built-in tables are valid").0)
+        is_builtin(name).then(|| read(name, &ReadOptions::default()).expect("it is valid").0)
     }
 
     /// The number of rows.
@@ -102,6 +108,10 @@ impl Table {
     pub fn labelled_rows(&self) -> Vec<usize> {
         let codes = self.label.as_ref().map_or(&[][..], |label| &label.codes);
         (0..codes.len()).filter(|&row| codes[row].is_some()).collect()
+    }
+
+    fn by_name(&self) -> FxHashMap<&str, &Values> {
+        self.features.iter().map(|column| (column.name.as_str(), &column.values)).collect()
     }
 
     fn check(&self) -> Result<()> {

@@ -1,20 +1,19 @@
 //! From a table's own units to the network's: numbers on the grid in [0, 1].
 
 mod apply;
-mod factors;
-mod misfits;
 mod range;
+mod units;
+mod wild;
 
 pub(crate) use apply::{Normaliser, Source};
-pub use misfits::WildCells;
 use range::Range;
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+pub use wild::WildCells;
 
 use super::{Column, MAX_CELLS, MAX_FEATURES, Matrix, Table, Values, check_size, counted};
-use crate::{Result, refuse};
+use crate::{Result, parallel, refuse, sorting};
 
 /// Under this many cells, handing work to other threads costs more than it saves.
 const PARALLEL_CELLS: usize = 1 << 18;
@@ -33,6 +32,9 @@ pub(super) enum Scale {
         min: f64,
         max: f64,
         fill: f64,
+        /// Given bounds have none, and nor have those of formats 1 and 2.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        bulk: Option<Bulk>,
     },
     Text {
         name: String,
@@ -42,6 +44,15 @@ pub(super) enum Scale {
     Constant {
         name: String,
     },
+}
+
+/// Where most of a column's cells lay, by which other units are told.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(super) struct Bulk {
+    /// The lowest and the highest.
+    deciles: [f64; 2],
+    /// How many cells they are from.
+    cells: usize,
 }
 
 /// One column of the scaled matrix.
@@ -90,7 +101,7 @@ impl Scaler {
         let columns = if table.rows() * table.features.len() < PARALLEL_CELLS {
             table.features.iter().map(Scale::fit).collect()
         } else {
-            table.features.par_iter().map(Scale::fit).collect()
+            parallel::map(&table.features, Scale::fit)
         };
         let scaler = Self { columns };
         if scaler.width() == 0 {
@@ -105,7 +116,13 @@ impl Scaler {
 
     /// Keeps every column, given as name, minimum and maximum. A gap takes the middle of the range.
     pub fn from_bounds(bounds: impl IntoIterator<Item = (String, f64, f64)>) -> Result<Self> {
-        let scale = |(name, min, max)| Scale::Number { name, min, max, fill: min.midpoint(max) };
+        let scale = |(name, min, max)| Scale::Number {
+            name,
+            min,
+            max,
+            fill: min.midpoint(max),
+            bulk: None,
+        };
         let scaler = Self { columns: bounds.into_iter().map(scale).collect() };
         scaler.check()?;
         Ok(scaler)
@@ -195,10 +212,7 @@ impl Scaler {
 
     /// The values that each used column had, if it is text.
     pub(crate) fn text_values(&self) -> impl Iterator<Item = Option<&[String]>> {
-        self.used().map(|scale| match scale {
-            Scale::Text { values, .. } => Some(&values[..]),
-            _ => None,
-        })
+        self.used().map(Scale::values)
     }
 
     fn used(&self) -> impl Iterator<Item = &Scale> {
@@ -233,8 +247,8 @@ impl Scale {
         match &column.values {
             values if values.is_constant() => Self::Constant { name },
             Values::Numbers(numbers) => {
-                let Range { min, max, median } = Range::of(numbers);
-                Self::Number { name, min, max, fill: median }
+                let Range { min, max, median, bulk, .. } = Range::of(numbers);
+                Self::Number { name, min, max, fill: median, bulk: Some(bulk) }
             }
             Values::Text { codes, names } => {
                 let mut seen = vec![false; names.len()];
@@ -242,7 +256,7 @@ impl Scale {
                 let mut values: Vec<String> =
                     names.iter().zip(seen).filter(|pair| pair.1).map(|p| p.0.clone()).collect();
                 // Codes are shared with rows that were not given, so they must not set the order.
-                values.sort_unstable();
+                sorting::sort_by(&mut values, String::cmp);
                 Self::Text { name, values }
             }
         }
@@ -251,6 +265,11 @@ impl Scale {
     pub(super) fn name(&self) -> &str {
         let (Self::Number { name, .. } | Self::Text { name, .. } | Self::Constant { name }) = self;
         name
+    }
+
+    /// Those of a text column.
+    pub(super) fn values(&self) -> Option<&[String]> {
+        if let Self::Text { values, .. } = self { Some(values) } else { None }
     }
 
     pub(super) fn width(&self) -> usize {

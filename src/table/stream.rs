@@ -14,7 +14,6 @@ use super::read::reading::Reading;
 use super::read::record::Record;
 use super::roles::known::{self, Role};
 use super::roles::label::is_unlabelled;
-use super::scaler::Scale;
 use super::{Scaler, Values};
 use crate::{Error, Result, message, refuse};
 
@@ -105,21 +104,10 @@ impl RowStream {
         let mut layout = Layout::find(vec![first.clone()], Some(delimiter), &expected, options)?;
         let (used, roles) =
             known::locate(&layout, scaler, label, options, &mut Reading::default())?;
-        let used: Vec<_> = (used.into_iter())
-            .map(|(at, scale)| {
-                (
-                    at,
-                    if let Scale::Text { values, .. } = scale {
-                        Some(values.clone())
-                    } else {
-                        None
-                    },
-                )
-            })
-            .collect();
-        used.iter()
-            .filter(|used| used.1.is_none())
-            .for_each(|&(at, _)| layout.columns[at].kind = Kind::Numbers);
+        let used = Vec::from_iter(used.iter().map(|&(at, s)| (at, s.values().map(<[_]>::to_vec))));
+        for (at, _) in used.iter().filter(|(_, values)| values.is_none()) {
+            layout.columns[*at].kind = Kind::Numbers;
+        }
         let mut tokeniser = Tokeniser::new(delimiter, 0);
         tokeniser.record = first;
         let mut stream = Self {

@@ -31,3 +31,4 @@ mod significance;
 mod simplify;
 mod suites;
 mod support;
+mod wild_and_units;

@@ -9,8 +9,6 @@ use super::options::Decimal;
 /// Signs that a spreadsheet puts on every number of a column.
 const UNITS: [char; 5] = ['%', '$', '€', '£', '¥'];
 const GROUPERS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
-const SPREADSHEET_ERRORS: [&str; 9] =
-    ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"];
 
 /// How a cell was written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -107,9 +105,11 @@ pub fn leading_number(bytes: &[u8]) -> Option<(f64, usize)> {
     size.is_finite().then_some((number, minus + length))
 }
 
-/// A gap in any column.
+/// A gap in any column. A spreadsheet's errors are such as `#DIV/0!` and `#NAME?`.
 pub fn is_void(cell: &str) -> bool {
-    matches!(cell, "" | "?") || (cell.starts_with('#') && SPREADSHEET_ERRORS.contains(&cell))
+    let name = cell.strip_prefix('#').and_then(|rest| rest.strip_suffix(['!', '?']));
+    matches!(cell, "" | "?" | "#N/A" | "#DIV/0!" | "#GETTING_DATA")
+        || name.is_some_and(|name| name.len() > 2 && name.bytes().all(|b| b.is_ascii_uppercase()))
 }
 
 /// What programs write for a gap. Among bare words it may be a value, as NA is for Namibia.

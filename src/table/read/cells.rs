@@ -7,7 +7,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::cell::{Form, Notation, Parsed, is_among, is_null, is_void, looks_numeric};
 use super::reading::quote;
 use super::record::{Record, trim};
-use crate::table::column::{number_in_order, pick};
+use crate::table::column::number_in_order;
 use crate::table::{Label, Values};
 use crate::{Message, message};
 
@@ -201,8 +201,10 @@ impl Text {
         self.lines
             .iter()
             .for_each(|(text, &line)| numbers.push(text.trim_start(), Form::Bare, line));
-        let rows: Vec<usize> = self.codes.iter().map(|&code| code as usize).collect();
-        Numbers { values: pick(&numbers.values, &rows), ..numbers }
+        Numbers {
+            values: self.codes.iter().map(|&c| numbers.values[c as usize]).collect(),
+            ..numbers
+        }
     }
 
     /// The line of the first row that has no text.

@@ -1,13 +1,12 @@
 //! Text with a separator between the cells.
 
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder, Terminator};
-use rayon::prelude::*;
 
 use super::cell::{Form, leading_number, looks_numeric};
 use super::lines::{BLOCK, Block, Lines};
 use super::options::Delimiter;
 use super::record::{Record, Visit, body, check_length};
-use crate::{Result, refuse};
+use crate::{Result, parallel, refuse};
 
 /// The delimiter that makes the best table. `head` gives the first records under each.
 pub fn choose(mut head: impl FnMut(Delimiter) -> Vec<Record>) -> Delimiter {
@@ -111,8 +110,7 @@ impl Tokeniser {
                 read()
             };
             let next;
-            (next, parsed) =
-                rayon::join(merge_and_read, || blocks.into_par_iter().map(guess).collect());
+            (next, parsed) = rayon::join(merge_and_read, || parallel::map(blocks, guess));
             blocks = next?;
         }
         self.finish()

@@ -58,6 +58,9 @@ pub struct ReadOptions {
     /// Whether a table without a label is refused.
     #[arg(skip)]
     pub need: LabelNeed,
+    /// Whether a table with a header must name its label, which is then never guessed.
+    #[arg(skip)]
+    pub needs_named_label: bool,
     /// Columns that a function was found on, which are never guessed to be the label.
     #[arg(skip)]
     pub features: Vec<String>,

@@ -1,6 +1,7 @@
 //! An open table in any format. It yields typed columns, or its rows as they were typed.
 
 use std::io::Seek;
+use std::path::Path;
 
 use super::arff::Arff;
 use super::cells::Cells;
@@ -13,7 +14,7 @@ use super::reading::Reading;
 use super::record::{Record, Visit, sample};
 use super::source::{Source, guarded, unreadable};
 use super::workbook::{self, Workbook};
-use crate::table::{MAX_CELLS, MAX_FEATURES};
+use crate::table::{MAX_CELLS, MAX_FEATURES, is_builtin};
 use crate::{Result, refuse};
 
 /// The rows of a table that was read, which can be written out again with answers.
@@ -22,7 +23,7 @@ pub struct Rows {
     pub(crate) format: Format,
     pub(crate) options: ReadOptions,
     /// How many there were in the first full pass.
-    count: Option<usize>,
+    pub(crate) count: Option<usize>,
     /// The comments among them.
     pub(crate) comments: usize,
 }
@@ -58,6 +59,11 @@ impl Format {
         expected: &[&str],
         reading: &mut Reading,
     ) -> Result<(Self, Layout)> {
+        let of_parts = |parts| Parquet::open(parts).map(|(p, layout)| (Self::Parquet(p), layout));
+        if Path::new(name).is_dir() && !is_builtin(name) {
+            let parts = parquet::parts_in(Path::new(name))?;
+            return of_parts(parts.into_iter().map(parquet::Part::Path).collect());
+        }
         let mut source = Source::open(name)?;
         let mut format = if source.starts_with(workbook::SIGNATURE)? {
             let (file, sheet) = (source.into_file()?, options.sheet.as_deref());
@@ -65,10 +71,10 @@ impl Format {
         } else if options.sheet.is_some() {
             refuse!([sheet] " is for xlsx workbooks, and this is not one");
         } else if source.starts_with(parquet::SIGNATURE)? {
-            let path = matches!(source, Source::File(_)).then(|| name.into());
-            let (parquet, layout) =
-                guarded("Parquet", || Parquet::open(source.into_file()?, path))?;
-            return Ok((Self::Parquet(parquet), layout));
+            return of_parts(vec![match source {
+                Source::File(_) => parquet::Part::Path(name.into()),
+                pipe => parquet::Part::Copy(pipe.into_file()?),
+            }]);
         } else if let Some(arff) = lines(&mut source, options).and_then(Arff::open)? {
             Self::Arff(source, arff)
         } else {
@@ -191,7 +197,7 @@ impl Rows {
     /// Gives each row with its index, after [`Self::columns`] has counted them.
     pub(crate) fn scan(
         &mut self,
-        mut visit: impl FnMut(usize, &Record) -> Result<()>,
+        visit: &mut dyn FnMut(usize, &Record) -> Result<()>,
     ) -> Result<()> {
         let (Self { layout, format, options, count, .. }, mut row) = (self, 0);
         format.scan(options, &mut |record| {

@@ -41,11 +41,8 @@ impl Source {
                     refuse!("cannot open it: {e}; give a file's path, or iris, wine or glass")
                 }
             };
-            match file.metadata().map_err(unreadable)?.file_type() {
-                kind if kind.is_dir() => refuse!("this is a folder; give the table's file"),
-                kind if kind.is_file() => Self::File(file),
-                _ => Self::pipe(file)?,
-            }
+            let is_file = file.metadata().map_err(unreadable)?.is_file();
+            if is_file { Self::File(file) } else { Self::pipe(file)? }
         };
         if source.starts_with(b"\x1f\x8b")? {
             Self::pipe(MultiGzDecoder::new(source))

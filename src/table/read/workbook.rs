@@ -5,9 +5,9 @@ use std::fs::File;
 use std::io::BufReader;
 
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Style, Xlsx};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::cell::Form;
+use super::cell::{Form, is_void};
 use super::reading::{Reading, list, quote};
 use super::record::{Record, Visit, sample};
 use super::source::{self, guarded};
@@ -83,8 +83,7 @@ impl Workbook {
     fn scan_values(&mut self, skip: usize, visit: Visit) -> Result<bool> {
         let mut cells = self.book.worksheet_cells_reader(&self.sheet).map_err(damaged)?;
         let is_percent: Vec<bool> = cells.styles().iter().map(shows_percent).collect();
-        let (mut record, mut percent_columns, mut has_empty) =
-            (Record::default(), FxHashSet::default(), false);
+        let (mut record, mut has_empty) = (Record::default(), false);
         // By column, the last line and the value of a merged cell.
         let mut held = BTreeMap::<usize, (usize, (String, Form))>::new();
         let pad =
@@ -117,9 +116,7 @@ impl Workbook {
                 record.restart(record.line + 1);
             }
             let Some((cell, style)) = next else { return Ok(has_empty) };
-            // A cell that lacks its column's format has the same unit as those above it.
-            percent_columns.extend(is_percent.get(style).filter(|&&is| is).map(|_| column));
-            let (text, form) = text(cell.get_value(), percent_columns.contains(&column));
+            let (text, form) = text(cell.get_value(), is_percent.get(style) == Some(&true));
             pad(&mut record, column as usize, &held)?;
             record.push(&text, form)?;
             if let Some(&last) = self.merged.get(&(row, column)) {
@@ -164,10 +161,19 @@ fn check_unpacked_size(file: &File) -> Result<()> {
     Ok(())
 }
 
-/// A quoted or escaped sign is only decoration.
+/// A sign that is quoted, escaped, or only there for its width is decoration.
 fn shows_percent(style: &Style) -> bool {
-    let code = style.number_format.as_ref().map_or("", |format| &format.format_code);
-    code.replace("\\%", "").split('"').step_by(2).any(|part| part.contains('%'))
+    let mut code = style.number_format.as_ref().map_or("", |format| &format.format_code).chars();
+    while let Some(mark) = code.next() {
+        match mark {
+            '%' => return true,
+            '\\' | '_' | '*' => code.next(),
+            '"' => code.find(|&c| c == '"'),
+            '[' => code.find(|&c| c == ']'),
+            _ => None,
+        };
+    }
+    false
 }
 
 /// A cell as a CSV file of the sheet has it, but with every digit.
@@ -195,7 +201,9 @@ fn text(value: &DataRef, is_percent: bool) -> (String, Form) {
             text.clone()
         }
         DataRef::Bool(truth) => truth.to_string().to_uppercase(),
-        DataRef::Error(error) => error.to_string(),
+        DataRef::Error(error) => {
+            Some(error.to_string()).filter(|e| is_void(e)).unwrap_or("#N/A".into())
+        }
         DataRef::Empty => String::new(),
     };
     (text, Form::Bare)

@@ -84,6 +84,12 @@ pub fn infer(rows: &mut Rows, reading: &mut Reading) -> Result<Table> {
     });
 
     if !(options.no_label || roles.contains(&Role::Label)) {
+        if options.needs_named_label && rows.layout.has_header {
+            refuse!(
+                "no column is called class, label or target, and a suite does not guess; rename "
+                "the column of classes, name it with " [label] ", or take this table out"
+            );
+        }
         let free =
             features.iter().filter(|(at, c)| roles[*at] == Role::Free && !c.values.is_constant());
         let choice = label::guess(&free.map(|(_, column)| column).collect::<Vec<_>>(), &options)?;
@@ -124,13 +130,12 @@ pub fn recall(
     reading: &mut Reading,
 ) -> Result<Table> {
     let (used, roles) = known::locate(&rows.layout, scaler, label, &rows.options, reading)?;
-    let plan: Vec<_> =
-        used.iter().map(|&(at, scale)| (at, matches!(scale, Scale::Text { .. }))).collect();
+    let plan: Vec<_> = used.iter().map(|&(at, scale)| (at, scale.values().is_some())).collect();
     let (cells, named) = read(rows, &plan, &roles)?;
     check_numbers(rows, &plan, &cells, known::REMEDY.into(), reading)?;
-    let column = |(cells, (_, scale)): (Cells, (usize, &Scale))| {
-        let known = if let Scale::Text { values, .. } = scale { Some(&values[..]) } else { None };
-        Column { name: scale.name().into(), values: cells.into_values(known) }
+    let column = |(cells, (_, scale)): (Cells, (usize, &Scale))| Column {
+        name: scale.name().into(),
+        values: cells.into_values(scale.values()),
     };
     assemble(rows, cells.into_iter().zip(used).map(column).collect(), named, &roles, reading)
 }

@@ -1,13 +1,11 @@
 //! Scales rows a block at a time, in three steps: gather the raw features, normalise, clip.
 
 use fearless_simd::Level;
-use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
 use super::{Feature, PARALLEL_CELLS, Scale, Scaled, Scaler};
 use crate::simd::dispatch;
 use crate::table::{Matrix, Table, Values, match_names, snap};
-use crate::{Result, refuse};
+use crate::{Result, parallel, refuse};
 
 /// Columns become rows in blocks of about this many cells, which stay in the cache.
 const BLOCK_CELLS: usize = 1 << 12;
@@ -28,19 +26,19 @@ impl Scaler {
             [normaliser.clip(out), filled, unseen]
         };
         let add = |a: [usize; 3], b: [usize; 3]| std::array::from_fn(|i| a[i] + b[i]);
-        let (out, size) = (matrix.values_mut(), block_rows * width);
-        let [clipped, filled, unseen] = if rows * width < PARALLEL_CELLS {
-            out.chunks_mut(size).enumerate().map(fill_block).fold([0; 3], add)
-        } else {
-            out.par_chunks_mut(size).enumerate().map(fill_block).reduce(|| [0; 3], add)
+        let (size, blocks) = (block_rows * width, (PARALLEL_CELLS / (block_rows * width)).max(1));
+        let fill_share = |(share, out): (usize, &mut [f64])| {
+            (share * blocks..).zip(out.chunks_mut(size)).map(fill_block).fold([0; 3], add)
         };
+        let shares = matrix.values_mut().chunks_mut(blocks * size).enumerate();
+        let [clipped, filled, unseen] =
+            parallel::map(shares, fill_share).into_iter().fold([0; 3], add);
         Ok(Scaled { matrix, clipped, filled, unseen })
     }
 
     /// Finds the columns of `table` by name, and refuses one that is missing or of another kind.
     pub(crate) fn source<'a>(&self, table: &'a Table) -> Result<Source<'a>> {
-        let by_name: FxHashMap<&str, &Values> =
-            table.features.iter().map(|column| (column.name.as_str(), &column.values)).collect();
+        let by_name = table.by_name();
         let (mut columns, mut width) = (Vec::new(), 0);
         for scale in self.used() {
             let name = scale.name();

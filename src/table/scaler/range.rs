@@ -2,10 +2,12 @@
 //! a slipped decimal point, which would squash the others into one spot.
 //!
 //! Cells are wild if they are few, and a wide gap parts them from the rest. A heavy tail has wide
-//! gaps of its own, so the heavier the tail is, the wider the gap must be.
+//! gaps of its own, so the heavier the tail is, the wider the gap must be. Far cells of
+//! many different values are no slips but a small class, such as frauds among payments.
 
 use fearless_simd::Level;
 
+use super::Bulk;
 use crate::random::scattered;
 use crate::simd::dispatch;
 
@@ -19,6 +21,11 @@ const LEAST_GAP: f64 = 0.7;
 const SURE_GAP: f64 = 20.0;
 /// This many far cells, mostly distinct and close together, are a small class.
 const LEAST_CLASS: usize = 4;
+/// So are this many distinct ones, however spread out. A long column has more slips, and needs more.
+const LEAST_SPREAD_CLASS: usize = 6;
+/// A spread-out class extends the range by at most this many lengths, so that it stands apart
+/// without squashing the rest.
+const CLASS_ROOM: f64 = 2.0;
 /// A column of more than four times this many cells is first judged by a sample of them.
 const SAMPLE: usize = 4096;
 
@@ -28,6 +35,9 @@ pub(super) struct Range {
     pub min: f64,
     pub max: f64,
     pub median: f64,
+    /// The lowest and highest cell that is not wild.
+    pub tame: [f64; 2],
+    pub bulk: Bulk,
 }
 
 impl Range {
@@ -45,24 +55,26 @@ impl Range {
         let (lower, upper) = ranks.split_at_mut(count / 2);
         let tail = (count / 10 + 1).min(lower.len());
         lower.select_nth_unstable(tail - 1);
-        upper.select_nth_unstable_by(tail - 1, |a, b| b.cmp(a));
-        let mut lows: Vec<f64> = lower[..tail].iter().map(|&rank| -from_rank(rank)).collect();
-        let mut highs: Vec<f64> = upper[..tail].iter().map(|&rank| from_rank(rank)).collect();
-        for end in [&mut lows, &mut highs] {
-            end.sort_unstable_by(|a, b| b.total_cmp(a));
-        }
-        let (mut min, mut max) = (-lows[0], highs[0]);
+        let top = upper.len() - tail;
+        upper.select_nth_unstable(top);
+        let (upper, lower) = (&mut upper[top..], &mut lower[..tail]);
+        upper.sort_unstable();
+        lower.sort_unstable();
+        let lows = Vec::from_iter(lower.iter().map(|&rank| -from_rank(rank)));
+        let highs = Vec::from_iter(upper.iter().rev().map(|&rank| from_rank(rank)));
+        let [mut low, mut high] = [lows[0], highs[0]].map(Edge::at);
         if count >= LEAST_CELLS {
             // Wild cells at one end must not hide those at the other, so each end is first judged
             // as if the other had all that it can.
             let upper = End { cells: count, tail: &highs, median, other_decile: -lows[tail - 1] };
             let lower =
                 End { tail: &lows, median: -median, other_decile: -highs[tail - 1], ..upper };
-            let hopeful = -lower.edge(-highs[upper.most_wild()]);
-            min = -lower.edge(-upper.edge(hopeful));
-            max = upper.edge(min);
+            let hopeful = -lower.edge(-highs[upper.most_wild()]).limit;
+            low = lower.edge(-upper.edge(hopeful).limit);
+            high = upper.edge(-low.limit);
         }
-        Self { min: min + 0.0, max, median }
+        let bulk = Bulk { deciles: [-lows[tail - 1], highs[tail - 1]], cells: count };
+        Self { min: 0.0 - low.limit, max: high.limit, median, tame: [-low.tame, high.tame], bulk }
     }
 
     /// The same, from a sample and one pass, unless there may be wild cells or the sample misleads.
@@ -89,7 +101,9 @@ impl Range {
         };
         let (min, max) = (outline[0], outline[outline.len() - 1]);
         let median = median(&mut central, place, count);
-        (!outline.windows(2).any(may_be_wild)).then_some(Self { min, max, median })
+        let bulk = Bulk { deciles: [low, high], cells: sample.len() };
+        let range = Self { min, max, median, tame: [min, max], bulk };
+        (!outline.windows(2).any(may_be_wild)).then_some(range)
     }
 }
 
@@ -124,18 +138,44 @@ struct End<'a> {
     other_decile: f64,
 }
 
+/// Where a range ends, and the last cell that is not wild. Only a spread-out class lies between.
+#[derive(Clone, Copy)]
+struct Edge {
+    limit: f64,
+    tame: f64,
+}
+
+impl Edge {
+    fn at(cell: f64) -> Self {
+        Self { limit: cell, tame: cell }
+    }
+}
+
 impl End<'_> {
     fn most_wild(&self) -> usize {
         (self.cells / ONE_IN).max(2)
     }
 
-    /// The highest cell that is not wild, if the range starts at `bottom`.
-    fn edge(&self, bottom: f64) -> f64 {
-        let wild = (1..=self.most_wild()).rev().find(|&count| self.are_wild(count, bottom));
-        self.tail[wild.unwrap_or(0)]
+    /// The upper edge, if the range starts at `bottom`.
+    fn edge(&self, bottom: f64) -> Edge {
+        let distinct = |cells: &[f64]| cells.chunk_by(|a, b| a == b).count();
+        let mut room = f64::INFINITY;
+        for count in (1..=self.most_wild()).rev().filter(|&count| self.are_far(count, bottom)) {
+            let (far, next) = (&self.tail[..count], self.tail[count]);
+            let reach = CLASS_ROOM * (next - bottom);
+            let near = &far[far.partition_point(|&cell| cell - far[count - 1] > reach)..];
+            if distinct(near) >= LEAST_CLASS && 4 * near.len() >= 3 * count {
+                continue;
+            } else if distinct(far) < LEAST_SPREAD_CLASS.max(self.cells.isqrt() / 5) {
+                return Edge { limit: next.min(room), tame: next };
+            }
+            room = room.min(next + reach);
+        }
+        Edge { limit: self.tail[0].min(room), tame: self.tail[0] }
     }
 
-    fn are_wild(&self, count: usize, bottom: f64) -> bool {
+    /// Whether a wide gap parts the `count` highest cells from the rest.
+    fn are_far(&self, count: usize, bottom: f64) -> bool {
         let Self { cells, tail, median, other_decile } = *self;
         let (far, last) = (&tail[..count], tail.len() - 1);
         let (gap, range) = (far[count - 1] - tail[count], tail[count] - bottom);
@@ -146,11 +186,8 @@ impl End<'_> {
         let reach = tail[last.min(count + 1)] - median;
         let skew = (reach / (median - other_decile) / 2.5).sqrt().max(1.0);
         let heaviness = reach / (tail[last] - median) * skew * (1.0 + 20.0 / cells as f64);
-        let near = &far[far.partition_point(|&cell| cell - far[count - 1] > 2.0 * range)..];
-        let distinct = near.chunk_by(|a, b| a == b).count();
-        let is_class = distinct >= LEAST_CLASS && 4 * near.len() >= 3 * count;
         // A flat tail gives NaN, which `min` passes over.
-        gap > (LEAST_GAP * heaviness).min(SURE_GAP) * range && !is_class
+        gap > (LEAST_GAP * heaviness).min(SURE_GAP) * range
     }
 }
 
@@ -200,7 +237,8 @@ mod tests {
         let mut quick = 0;
         for (rows, shape) in (20_000..).zip(shapes) {
             let numbers: Vec<f64> = (0..rows).map(|_| shape(rng.random())).collect();
-            assert_eq!(Range::of(&numbers), Range::by_selection(&numbers));
+            let exact = Range::by_selection(&numbers);
+            assert_eq!(Range { bulk: exact.bulk, ..Range::of(&numbers) }, exact);
             quick += usize::from(Range::in_one_pass(&numbers).is_some());
         }
         assert!((3..5).contains(&quick), "{quick}");

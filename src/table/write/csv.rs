@@ -1,9 +1,10 @@
-//! Rows and their answers as CSV that is safe to open in a spreadsheet.
+//! Rows and their answers as delimited text that is safe to open in a spreadsheet.
 
+use core::fmt::NumBuffer;
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use super::answers::{Answers, apart, unwritable};
+use super::{Answers, apart, unwritable};
 use crate::Result;
 use crate::table::read::cell::looks_numeric;
 use crate::table::read::layout::Layout;
@@ -11,35 +12,33 @@ use crate::table::read::record::Record;
 use crate::table::{RowStream, Rows};
 
 impl Rows {
-    pub(super) fn write_csv(
+    pub(super) fn write_delimited(
         &mut self,
         out: &mut dyn Write,
+        delimiter: u8,
         added: &[(&str, Answers)],
     ) -> Result<()> {
         let (mut out, width) =
             (io::BufWriter::with_capacity(1 << 16, out), self.layout.columns.len());
-        let names: Vec<&str> = added.iter().map(|&(name, _)| name).collect();
-        write_header(&mut out, &self.layout, &names).map_err(unwritable)?;
-        let (mut line, mut text) = (Vec::new(), String::new());
-        self.scan(|row, record| {
-            line.clear();
-            put_cells(&mut line, record, width);
+        let (mut line, mut text) = (Line(&mut Vec::new(), delimiter), String::new());
+        line.header(&self.layout, &Vec::from_iter(added.iter().map(|&(name, _)| name)));
+        line.end(&mut out)?;
+        self.scan(&mut |row, record| {
+            line.record(record, width);
             for (_, answers) in added {
-                use std::fmt::Write;
-                text.clear();
-                let _ = match answers {
-                    Answers::Counts(counts) => write!(text, "{}", counts[row]),
-                    Answers::Flags(flags) => write!(text, "{}", flags[row]),
-                    Answers::Numbers(numbers) if numbers[row].is_nan() => Ok(()),
-                    Answers::Numbers(numbers) => {
-                        push_number(&mut text, numbers[row]);
-                        Ok(())
+                match answers {
+                    Answers::Counts(all) => line.cell(all[row].format_into(&mut NumBuffer::new())),
+                    Answers::Flags(all) => line.cell(if all[row] { "true" } else { "false" }),
+                    Answers::Texts(all) => line.cell(all[row].unwrap_or_default()),
+                    Answers::Numbers(all) if all[row].is_nan() => line.cell(""),
+                    Answers::Numbers(all) => {
+                        text.clear();
+                        push_number(&mut text, all[row]);
+                        line.cell(&text);
                     }
-                    Answers::Texts(texts) => text.write_str(texts[row].unwrap_or_default()),
-                };
-                put_cell(&mut line, &text);
+                }
             }
-            end_line(&mut out, &mut line).map_err(unwritable)
+            line.end(&mut out)
         })?;
         out.flush().map_err(unwritable)
     }
@@ -48,7 +47,9 @@ impl Rows {
 impl RowStream {
     /// Writes the column names as CSV, followed by the `added` ones.
     pub fn write_header(&self, out: &mut impl Write, added: &[&str]) -> Result<()> {
-        write_header(out, &self.layout, added).map_err(unwritable)
+        let mut line = Line(&mut Vec::new(), b',');
+        line.header(&self.layout, added);
+        line.end(out)
     }
 
     /// Writes the last row, good or bad, as CSV with a cell for each column, followed by `answers`.
@@ -57,68 +58,69 @@ impl RowStream {
         out: &mut impl Write,
         answers: impl IntoIterator<Item = &'a str>,
     ) -> Result<()> {
-        self.line.clear();
-        put_cells(&mut self.line, &self.record, self.layout.columns.len());
-        answers.into_iter().for_each(|answer| put_cell(&mut self.line, answer));
-        end_line(out, &mut self.line).map_err(unwritable)
+        let mut line = Line(&mut self.line, b',');
+        line.record(&self.record, self.layout.columns.len());
+        answers.into_iter().for_each(|answer| line.cell(answer));
+        line.end(out)
     }
 }
 
-fn write_header(out: &mut impl Write, layout: &Layout, added: &[&str]) -> io::Result<()> {
-    let mut line = Vec::new();
-    for column in &layout.columns {
-        put_cell(
-            &mut line,
-            &apart(if layout.has_header { &column.typed } else { &column.name }, added),
-        );
-    }
-    added.iter().for_each(|name| put_cell(&mut line, name));
-    end_line(out, &mut line)
-}
+/// The bytes so far, and the delimiter that follows each cell.
+struct Line<'a>(&'a mut Vec<u8>, u8);
 
-fn put_cells(line: &mut Vec<u8>, record: &Record, width: usize) {
-    // Plain numbers with commas between them are copied as they came, in one piece.
-    let (text, mut copied, mut next) = (record.text.as_bytes(), 0, 0);
-    for (part, _, number) in record.cells.iter().take(width) {
-        if number.is_nan() || part.start != next || (next > 0 && text[next - 1] != b',') {
-            break;
+impl Line<'_> {
+    fn header(&mut self, layout: &Layout, added: &[&str]) {
+        let names =
+            layout.columns.iter().map(|c| if layout.has_header { &*c.typed } else { &c.name });
+        apart(names.collect(), added).iter().for_each(|name| self.cell(name));
+        added.iter().for_each(|name| self.cell(name));
+    }
+
+    fn record(&mut self, record: &Record, width: usize) {
+        // Plain numbers with the delimiter between them are copied as they came, in one piece.
+        let (text, mut copied, mut next) = (record.text.as_bytes(), 0, 0);
+        for (part, _, number) in record.cells.iter().take(width) {
+            if number.is_nan() || part.start != next || (next > 0 && text[next - 1] != self.1) {
+                break;
+            }
+            (copied, next) = (copied + 1, part.end + 1);
         }
-        (copied, next) = (copied + 1, part.end + 1);
-    }
-    if copied > 0 {
-        line.extend_from_slice(&text[..next - 1]);
-        line.push(b',');
-    }
-    for position in copied..width {
-        let cell = record.get(position);
-        match record.number(position) {
-            Some(_) => [cell.as_bytes(), b","].iter().for_each(|part| line.extend_from_slice(part)),
-            None => put_cell(line, cell),
+        if copied > 0 {
+            self.plain(&text[..next - 1]);
+        }
+        for position in copied..width {
+            match record.number(position) {
+                Some(_) => self.plain(record.get(position).as_bytes()),
+                None => self.cell(record.get(position)),
+            }
         }
     }
-}
 
-/// Adds a cell and a comma.
-#[inline]
-fn put_cell(line: &mut Vec<u8>, cell: &str) {
-    if cell.is_empty() {
-        return line.push(b',');
+    #[inline]
+    fn cell(&mut self, cell: &str) {
+        let cell = spreadsheet_safe(cell);
+        let is_special = |byte| (byte == self.1) | matches!(byte, b'"' | b'\n' | b'\r');
+        if cell.bytes().fold(false, |found, byte| found | is_special(byte)) {
+            self.plain(format!("\"{}\"", cell.replace('"', "\"\"")).as_bytes());
+        } else {
+            self.plain(cell.as_bytes());
+        }
     }
-    let cell = spreadsheet_safe(cell);
-    if cell.bytes().fold(false, |found, byte| found | matches!(byte, b',' | b'"' | b'\n' | b'\r')) {
-        let mut quoted = vec![0; 2 * cell.len()];
-        let (.., length) = csv_core::quote(cell.as_bytes(), &mut quoted, b'"', b'"', true);
-        line.extend([b"\"", &quoted[..length], b"\""].concat());
-    } else {
-        line.extend_from_slice(cell.as_bytes());
-    }
-    line.push(b',');
-}
 
-fn end_line(out: &mut impl Write, line: &mut Vec<u8>) -> io::Result<()> {
-    line.pop();
-    line.push(b'\n');
-    out.write_all(line)
+    #[inline]
+    fn plain(&mut self, cell: &[u8]) {
+        self.0.extend_from_slice(cell);
+        self.0.push(self.1);
+    }
+
+    /// Writes it, and starts the next.
+    fn end(&mut self, out: &mut impl Write) -> Result<()> {
+        self.0.pop();
+        self.0.push(b'\n');
+        let outcome = out.write_all(self.0);
+        self.0.clear();
+        outcome.map_err(unwritable)
+    }
 }
 
 /// Adds the shortest digits that give the number back, with no exponent and no `.0`.

@@ -1,28 +1,40 @@
 //! Rows and their answers as a Parquet file, with a type for each column.
 
 use std::io::{self, Write};
+use std::ops::Range;
 use std::sync::Arc;
 
 use parquet::basic::{Compression, LogicalType, Repetition, Type as Physical};
 use parquet::column::writer::ColumnCloseResult;
 use parquet::data_type::{BoolType, ByteArray, ByteArrayType, DataType, DoubleType, Int64Type};
-use parquet::errors::Result as ParquetResult;
-use parquet::file::metadata::ColumnChunkMetaData;
+use parquet::errors::{ParquetError, Result as ParquetResult};
+use parquet::file::metadata::{ColumnChunkMetaData, KeyValue};
 use parquet::file::properties::WriterProperties;
-use parquet::file::reader::FileReader;
 use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
 use parquet::schema::types::{ColumnDescPtr, Type};
+use serde_json::Value;
 
-use super::answers::{Answers, apart, unwritable};
+use super::{Answers, apart, unwritable};
 use crate::Result;
-use crate::table::read::cells::Cells;
-use crate::table::read::layout::{Kind, Layout};
+use crate::table::read::cell::Parsed;
+use crate::table::read::layout::Kind;
 use crate::table::read::parquet::Parquet;
 use crate::table::read::rows::Format;
-use crate::table::{Rows, Values};
+use crate::table::{Rows, Values, arrow};
 
 /// Rows in a row group, unless the input has its own.
 const ROW_GROUP: usize = 1 << 17;
+
+/// Gives each row's cell, or nothing for a gap.
+type Cells<'a, T> = Box<dyn Fn(usize) -> Option<T> + 'a>;
+
+/// A column that is written afresh.
+enum Typed<'a> {
+    Whole(Cells<'a, i64>),
+    Numbers(Cells<'a, f64>),
+    Flags(Cells<'a, bool>),
+    Text(Cells<'a, ByteArray>),
+}
 
 impl Rows {
     pub(super) fn write_parquet(
@@ -30,180 +42,190 @@ impl Rows {
         out: &mut dyn Write,
         added: &[(&str, Answers)],
     ) -> Result<()> {
-        let (input, count) = match self.format {
-            Format::Parquet(ref parquet) => (Vec::new(), parquet.rows),
-            _ => self.typed_columns().map(|columns| {
-                let count = columns[0].0.len();
-                (columns, count)
-            })?,
-        };
-        let names: Vec<&str> = added.iter().map(|&(name, _)| name).collect();
-        let names = self.layout.columns.iter().map(|column| apart(&column.name, &names));
+        let is_copied = matches!(self.format, Format::Parquet(_));
+        let mut columns = if is_copied { Vec::new() } else { self.typed_columns()? };
+        columns.extend(added.iter().map(|&(_, answers)| Typed::of(answers)));
         let original =
             if let Format::Parquet(parquet) = &self.format { Some(parquet) } else { None };
-        let sink = Sink { names: names.collect(), original, input, added };
-        sink.write(out, count).map_err(|error| match error {
-            parquet::errors::ParquetError::External(cause) if cause.is::<io::Error>() => {
+        let own = match original {
+            Some(parquet) => fields(parquet).iter().map(|field| field.name()).collect(),
+            None => self.layout.columns.iter().map(|column| &*column.name).collect(),
+        };
+        let added = Vec::from_iter(added.iter().map(|&(name, _)| name));
+        let mut names = apart(own, &added);
+        names.extend(added.into_iter().map(String::from));
+        let rows = self.count.unwrap_or_default();
+        write(out, original, &columns, &names, rows).map_err(|error| match error {
+            ParquetError::External(cause) if cause.is::<io::Error>() => {
                 unwritable(*cause.downcast().expect("it is one"))
             }
             other => unwritable(io::Error::other(other)),
         })
     }
 
-    /// Every column, and whether it holds whole numbers. Numbers that are codes, such as 007, or
-    /// too long for a float stay text.
-    fn typed_columns(&mut self) -> Result<Vec<(Values, bool)>> {
-        let Layout { columns, head, .. } = &self.layout;
-        let is_code = |cell: &str| {
-            cell.len() > 1 && cell.starts_with('0') && cell.bytes().all(|b| b.is_ascii_digit())
-        };
-        let is_text = |at: usize| {
-            columns[at].kind != Kind::Numbers || head.iter().any(|row| is_code(row.get(at)))
-        };
-        let plan: Vec<_> = (0..columns.len()).map(|at| (at, is_text(at))).collect();
-        let has_point: Vec<bool> = (0..columns.len())
-            .map(|at| head.iter().any(|row| row.get(at).contains(['.', ',', 'e'])))
-            .collect();
-        let mut typed = Vec::new();
-        for (at, mut cells) in self.columns(&plan)?.into_iter().enumerate() {
-            let mut is_whole = false;
-            if let Cells::Numbers(numbers) = &cells {
-                let mut known = numbers.values.iter().filter(|number| !number.is_nan());
-                is_whole = !has_point[at] && known.clone().all(|number| number.fract() == 0.0);
-                if numbers.fault.is_some() || (is_whole && known.any(|n| n.abs() >= 9e15)) {
-                    cells = self.columns(&[(at, true)])?.remove(0);
-                }
-            }
-            typed.push((cells.into_values(None), is_whole));
-        }
-        Ok(typed)
-    }
-}
-
-/// What goes into a Parquet file.
-struct Sink<'a> {
-    /// Of the input's columns.
-    names: Vec<String>,
-    /// A Parquet input, whose column chunks are copied as they are.
-    original: Option<&'a Parquet>,
-    /// Any other input's columns.
-    input: Vec<(Values, bool)>,
-    added: &'a [(&'a str, Answers<'a>)],
-}
-
-impl Sink<'_> {
-    fn schema(&self) -> ParquetResult<Type> {
-        let field = |name, physical| {
-            (Type::primitive_type_builder(name, physical).with_repetition(Repetition::OPTIONAL))
-                .with_logical_type(
-                    (physical == Physical::BYTE_ARRAY).then_some(LogicalType::String),
-                )
-                .build()
-        };
-        let originals = self
-            .original
-            .iter()
-            .flat_map(|p| p.reader.metadata().file_metadata().schema().get_fields());
-        let originals = originals.zip(&self.names).map(|(own, name)| match own.get_basic_info() {
-            _ if own.is_group() || own.name() == name => Ok(Type::clone(own)),
-            about => (Type::primitive_type_builder(name, own.get_physical_type()))
-                .with_repetition(about.repetition())
-                .with_converted_type(about.converted_type())
-                .with_logical_type(about.logical_type_ref().cloned())
-                .with_length(if let Type::PrimitiveType { type_length, .. } = **own {
-                    type_length
+    /// A column is text if a number would lose something of any of its cells: a word, the zeros of
+    /// 007, the plus of a telephone number, or digits that a float has no room for.
+    fn typed_columns(&mut self) -> Result<Vec<Typed<'static>>> {
+        let notations = Vec::from_iter(self.layout.columns.iter().map(|column| column.notation));
+        let declared = self.layout.columns.iter().map(|column| column.kind != Kind::Numbers);
+        let (mut plan, mut has_point) =
+            (Vec::from_iter(declared.enumerate()), vec![false; notations.len()]);
+        self.scan(&mut |_, record| {
+            for (at, is_text) in plan.iter_mut().filter(|(_, is_text)| !is_text) {
+                let (cell, form) = record.cell(*at);
+                let digits = cell.trim_start_matches(['-', '+']);
+                *is_text = if digits.bytes().all(|byte| byte.is_ascii_digit()) {
+                    digits.len() > 15 || (cell.len() > 1 && cell.starts_with(['0', '+']))
                 } else {
-                    -1
-                })
-                .with_precision(own.get_precision())
-                .with_scale(own.get_scale())
-                .build(),
-        });
-        let input = self.input.iter().zip(&self.names).map(|(column, name)| match column {
-            (Values::Numbers(_), true) => field(name, Physical::INT64),
-            (Values::Numbers(_), false) => field(name, Physical::DOUBLE),
-            (Values::Text { .. }, _) => field(name, Physical::BYTE_ARRAY),
-        });
-        let added = self.added.iter().map(|(name, answers)| match answers {
-            Answers::Counts(_) => field(name, Physical::INT64),
-            Answers::Flags(_) => field(name, Physical::BOOLEAN),
-            Answers::Numbers(_) => field(name, Physical::DOUBLE),
-            Answers::Texts(_) => field(name, Physical::BYTE_ARRAY),
-        });
-        let fields = originals.chain(input).chain(added).map(|field| field.map(Arc::new));
-        Type::group_type_builder("schema")
-            .with_fields(fields.collect::<ParquetResult<_>>()?)
-            .build()
+                    let known = record.number(*at).filter(|_| notations[*at].is_plain());
+                    let parsed =
+                        known.map_or_else(|| notations[*at].parse(cell, form), Parsed::Number);
+                    has_point[*at] |= parsed != Parsed::Gap;
+                    !matches!(parsed, Parsed::Number(_) | Parsed::Gap)
+                };
+            }
+            Ok(())
+        })?;
+        let typed = |(values, has_point)| match values {
+            Values::Numbers(all) if has_point => Typed::Numbers(Box::new(move |r| known(all[r]))),
+            Values::Numbers(all) => {
+                Typed::Whole(Box::new(move |row| Some(known(all[row])? as i64)))
+            }
+            Values::Text { codes, names } => Typed::Text(Box::new(move |row| {
+                Some(&*names[codes[row] as usize]).filter(|&n| n != Values::GAP).map(Into::into)
+            })),
+        };
+        let values = self.columns(&plan)?.into_iter().map(|cells| cells.into_values(None));
+        Ok(values.zip(has_point).map(typed).collect())
+    }
+}
+
+fn known(number: f64) -> Option<f64> {
+    (!number.is_nan()).then_some(number)
+}
+
+fn fields(parquet: &Parquet) -> &[Arc<Type>] {
+    parquet.schema().root_schema().get_fields()
+}
+
+impl<'a> Typed<'a> {
+    fn of(answers: Answers<'a>) -> Self {
+        match answers {
+            Answers::Counts(all) => Self::Whole(Box::new(|row| Some(all[row].into()))),
+            Answers::Flags(all) => Self::Flags(Box::new(|row| Some(all[row]))),
+            Answers::Numbers(all) => Self::Numbers(Box::new(|row| known(all[row]))),
+            Answers::Texts(all) => Self::Text(Box::new(|row| all[row].map(Into::into))),
+        }
     }
 
-    fn write(&self, out: &mut dyn Write, count: usize) -> ParquetResult<()> {
-        let groups = self.original.map(|parquet| parquet.reader.metadata().row_groups());
-        let sizes: Vec<usize> = match groups {
-            Some(groups) => groups.iter().map(|group| group.num_rows() as usize).collect(),
-            None => {
-                (0..count).step_by(ROW_GROUP).map(|first| ROW_GROUP.min(count - first)).collect()
+    fn physical(&self) -> Physical {
+        match self {
+            Self::Whole(_) => Physical::INT64,
+            Self::Numbers(_) => Physical::DOUBLE,
+            Self::Flags(_) => Physical::BOOLEAN,
+            Self::Text(_) => Physical::BYTE_ARRAY,
+        }
+    }
+}
+
+/// Writes the chunks of an `original` as they are, and then the `columns`. `names` are of both.
+fn write(
+    out: &mut dyn Write,
+    original: Option<&Parquet>,
+    columns: &[Typed],
+    names: &[String],
+    rows: usize,
+) -> ParquetResult<()> {
+    let (old_names, new_names) = names.split_at(names.len() - columns.len());
+    let new = Vec::from_iter(new_names.iter().zip(columns).map(|(n, c)| (&**n, c.physical())));
+    let old =
+        original.map_or(&[][..], fields).iter().zip(old_names).map(|(f, name)| renamed(f, name));
+    let all = old.chain(new.iter().map(|&(name, physical)| {
+        (Type::primitive_type_builder(name, physical).with_repetition(Repetition::OPTIONAL))
+            .with_logical_type((physical == Physical::BYTE_ARRAY).then_some(LogicalType::String))
+            .build()
+    }));
+    let all = all.map(|field| field.map(Arc::new)).collect::<ParquetResult<_>>()?;
+    let schema = Type::group_type_builder("schema").with_fields(all).build()?;
+    let properties = WriterProperties::builder()
+        .set_compression(Compression::SNAPPY)
+        .set_key_value_metadata(original.map(|parquet| metadata(parquet, old_names, &new)));
+    // The writer wants to own what it can send to other threads, so it fills a buffer.
+    let mut file = SerializedFileWriter::new(Vec::new(), schema.into(), properties.build().into())?;
+    let parts = original.iter().flat_map(|parquet| &parquet.parts);
+    let mut groups =
+        parts.flat_map(|(part, about)| about.row_groups().iter().map(move |g| (part, g)));
+    let (leaves, mut first) = (file.schema_descr().columns().to_vec(), 0);
+    while first < rows {
+        let (mut group, mut size) = (file.next_row_group()?, ROW_GROUP.min(rows - first));
+        if let Some((part, old)) = groups.find(|(_, old)| old.num_rows() > 0) {
+            let source = part.open()?;
+            size = old.num_rows() as usize;
+            for (chunk, leaf) in old.columns().iter().zip(&leaves) {
+                group.append_column(&source, copied(chunk, leaf, size)?)?;
             }
-        };
-        // pandas finds its index there. Arrow's own schema would lack the answers.
-        let about =
-            self.original.and_then(|p| p.reader.metadata().file_metadata().key_value_metadata());
-        let about =
-            about.map(|pairs| pairs.iter().filter(|pair| pair.key == "pandas").cloned().collect());
-        let properties = WriterProperties::builder()
-            .set_compression(Compression::SNAPPY)
-            .set_key_value_metadata(about);
-        // The writer wants to own what it can send to other threads, so it fills a buffer.
-        let mut file = SerializedFileWriter::new(
-            Vec::new(),
-            self.schema()?.into(),
-            properties.build().into(),
-        )?;
-        let (leaves, mut first) = (file.schema_descr().columns().to_vec(), 0);
-        for (index, size) in sizes.into_iter().enumerate() {
-            let (mut group, rows) = (file.next_row_group()?, first..first + size);
-            if let Some((parquet, groups)) = self.original.zip(groups) {
-                for (chunk, leaf) in groups[index].columns().iter().zip(&leaves) {
-                    group.append_column(&*parquet.file, copied(chunk, leaf, size)?)?;
+        }
+        for column in columns {
+            let (to, rows) =
+                (group.next_column()?.expect("the schema has it"), first..first + size);
+            match column {
+                Typed::Whole(cells) => put::<Int64Type>(to, rows, cells),
+                Typed::Numbers(cells) => put::<DoubleType>(to, rows, cells),
+                Typed::Flags(cells) => put::<BoolType>(to, rows, cells),
+                Typed::Text(cells) => put::<ByteArrayType>(to, rows, cells),
+            }?;
+        }
+        group.close()?;
+        file.flush()?;
+        out.write_all(&std::mem::take(file.inner_mut()))?;
+        first += size;
+    }
+    Ok(out.write_all(&file.into_inner()?)?)
+}
+
+/// What pandas and Arrow kept about the original's columns, made to fit the new file.
+fn metadata(original: &Parquet, names: &[String], added: &[(&str, Physical)]) -> Vec<KeyValue> {
+    let mut pandas = original.pandas.clone();
+    let pandas = pandas.as_object_mut().map(|pandas| {
+        // It gives the type of the columns' names, and the added ones are no numbers or pairs.
+        pandas.insert("column_indexes".into(), Value::Array(Vec::new()));
+        for (field, new) in fields(original).iter().zip(names).filter(|(f, new)| f.name() != *new) {
+            let entries = pandas.values_mut().filter_map(Value::as_array_mut).flatten();
+            for entry in entries {
+                if *entry == field.name() {
+                    *entry = (**new).into();
+                } else if entry["field_name"] == field.name() {
+                    (entry["field_name"], entry["name"]) = ((**new).into(), (**new).into());
                 }
             }
-            let known = |number: &f64| Some(*number).filter(|number| !number.is_nan());
-            for (values, is_whole) in &self.input {
-                let column = group.next_column()?;
-                match values {
-                    Values::Numbers(n) if *is_whole => {
-                        put::<Int64Type, _>(column, &n[rows.clone()], |n| Some(known(n)? as i64))
-                    }
-                    Values::Numbers(n) => put::<DoubleType, _>(column, &n[rows.clone()], known),
-                    Values::Text { codes, names } => {
-                        put::<ByteArrayType, _>(column, &codes[rows.clone()], |&code| {
-                            Some(&*names[code as usize])
-                                .filter(|&name| name != Values::GAP)
-                                .map(ByteArray::from)
-                        })
-                    }
-                }?;
-            }
-            for (_, answers) in self.added {
-                let (column, rows) = (group.next_column()?, rows.clone());
-                match answers {
-                    Answers::Counts(all) => {
-                        put::<Int64Type, _>(column, &all[rows], |&n| Some(n.into()))
-                    }
-                    Answers::Flags(all) => {
-                        put::<BoolType, _>(column, &all[rows], |&flag| Some(flag))
-                    }
-                    Answers::Numbers(all) => put::<DoubleType, _>(column, &all[rows], known),
-                    Answers::Texts(all) => put::<ByteArrayType, _>(column, &all[rows], |text| {
-                        text.map(ByteArray::from)
-                    }),
-                }?;
-            }
-            group.close()?;
-            file.flush()?;
-            out.write_all(&std::mem::take(file.inner_mut()))?;
-            first += size;
         }
-        Ok(out.write_all(&file.into_inner()?)?)
+        Value::Object(std::mem::take(pandas)).to_string()
+    });
+    let arrow = original.arrow.as_ref().map(|own| own.extended(names, added, pandas.as_deref()));
+    let pairs = [("pandas", pandas), (arrow::KEY, arrow)].into_iter();
+    pairs.filter_map(|(key, value)| Some(KeyValue::new(key.into(), value?))).collect()
+}
+
+fn renamed(field: &Type, name: &str) -> ParquetResult<Type> {
+    let about = field.get_basic_info();
+    let (converted, logical) = (about.converted_type(), about.logical_type_ref().cloned());
+    match *field {
+        _ if field.name() == name => Ok(field.clone()),
+        Type::GroupType { ref fields, .. } => Type::group_type_builder(name)
+            .with_repetition(about.repetition())
+            .with_converted_type(converted)
+            .with_logical_type(logical)
+            .with_fields(fields.clone())
+            .build(),
+        Type::PrimitiveType { physical_type, type_length, scale, precision, .. } => {
+            (Type::primitive_type_builder(name, physical_type).with_repetition(about.repetition()))
+                .with_converted_type(converted)
+                .with_logical_type(logical)
+                .with_length(type_length)
+                .with_precision(precision)
+                .with_scale(scale)
+                .build()
+        }
     }
 }
 
@@ -234,15 +256,14 @@ fn copied(
     })
 }
 
-fn put<T: DataType, C>(
-    column: Option<SerializedColumnWriter>,
-    cells: &[C],
-    value: impl Fn(&C) -> Option<T::T>,
+fn put<T: DataType>(
+    mut column: SerializedColumnWriter,
+    rows: Range<usize>,
+    cells: &Cells<T::T>,
 ) -> ParquetResult<()> {
-    let (mut column, mut levels) =
-        (column.expect("the schema has it"), Vec::with_capacity(cells.len()));
-    let values = cells.iter().map(value).inspect(|value| levels.push(i16::from(value.is_some())));
-    let values: Vec<T::T> = values.flatten().collect();
+    let mut levels = Vec::with_capacity(rows.len());
+    let values = rows.map(cells).inspect(|value| levels.push(i16::from(value.is_some())));
+    let values = Vec::from_iter(values.flatten());
     column.typed::<T>().write_batch(&values, Some(&levels), None)?;
     column.close()
 }

@@ -8,6 +8,7 @@ mod new_rows;
 mod packed;
 mod properties;
 mod stream;
+mod typed;
 
 use ccf_search::table::{Column, ReadOptions, Scaler, Table, Values, read};
 use ccf_search::{Error, Result};
