@@ -1,18 +1,23 @@
 //! Telling whether a table holds rows that were trained on, from a small sample of row hashes.
 
 use std::collections::BTreeMap;
+use std::fmt::Write;
 
-use rustc_hash::{FxHashMap, FxHashSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::{Table, Values};
+use crate::random::scattered;
 
 /// Distinct rows in a sample.
 const SAMPLE: usize = 256;
 /// The same where single rows are to be recognised.
 const LARGE_SAMPLE: usize = 1 << 14;
+/// The cells that are kept to know rows by some of their columns, from at least so many rows.
+const CELLS: (usize, usize) = (1 << 13, 16);
+/// With fewer distinct rows, two samples may be equal by chance.
+const LEAST_DISTINCT: usize = 8;
 /// The log likelihood ratio past which shared rows are not put down to chance.
 const EVIDENCE: f64 = 12.0;
 /// The share of rows, beyond those expected by chance, that counts as reuse.
@@ -27,7 +32,11 @@ pub struct Fingerprint {
     /// Hexadecimal hashes between spaces. `*N` follows one that N rows have.
     #[schemars(with = "String")]
     rows: Sample,
-    /// A hash of each whole column, to know the first table when some of its columns are gone.
+    /// For each column, a hexadecimal byte of each cell's hash in some rows, to know those when
+    /// columns are gone. Formats 1 and 2 have none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    cells: Vec<String>,
+    /// A hash of each whole column, to know the very same rows from any of their columns.
     #[schemars(with = "String")]
     whole_columns: Sample,
     /// Hashes of the groups' names, if the rows had groups.
@@ -62,7 +71,17 @@ impl Fingerprint {
 
     fn with_room(table: &Table, is_large: bool) -> Self {
         let (rows, whole_columns) = hash(varying(table), table.rows());
+        let kept = (CELLS.0 / whole_columns.len().max(1)).clamp(CELLS.1, SAMPLE);
+        let kept = Vec::from_iter(scattered(table.rows()).take(kept));
+        let bytes = |(name, values): (&String, &Values)| {
+            let mut text = String::new();
+            for_each_cell(name, &values.select(&kept), |_, cell| {
+                let _ = write!(text, "{:02x}", cell as u8);
+            });
+            text
+        };
         let mut fingerprint = Self {
+            cells: varying(table).map(bytes).collect(),
             columns: varying(table).map(|(name, _)| name.clone()).collect(),
             rows: Sample::default(),
             whole_columns: Sample(whole_columns.into_iter().map(|hash| (hash, 1)).collect()),
@@ -111,33 +130,49 @@ impl Fingerprint {
 
     /// Whether `table` shares more rows with the fingerprinted one than chance explains.
     pub fn is_reused_by(&self, table: &Table) -> bool {
-        let old = &self.rows;
-        let ceiling = old.ceiling(self.room());
-        let mut new = Sample::default();
-        for hash in self.hashes(table).into_iter().filter(|&hash| hash <= ceiling) {
-            *new.0.entry(hash).or_default() += 1;
-        }
-        (!new.0.is_empty() && (new == *old || new.draws_on(old) || old.draws_on(&new)))
-            || self.is_narrowed_to(table)
+        let (old, ceiling) = (&self.rows, self.rows.ceiling(self.room()));
+        let new = Sample::count(self.hashes(table).into_iter().filter(|&hash| hash <= ceiling));
+        let is_same = !new.is_empty() && new == *old;
+        let by_name = table.by_name();
+        let is_narrowed = self.columns.iter().any(|name| !by_name.contains_key(&**name));
+        (is_same && old.0.len() >= LEAST_DISTINCT)
+            || new.overlaps(old)
+            || ((is_same || is_narrowed) && self.has_columns_of(table))
+            || (is_narrowed && self.overlaps_in_shared_columns(table))
     }
 
-    /// Whether `table` lacks some of the columns, and most of its own are the very same.
-    fn is_narrowed_to(&self, table: &Table) -> bool {
-        let names: FxHashSet<&String> = table.features.iter().map(|column| &column.name).collect();
-        if self.columns.iter().all(|name| names.contains(name)) {
-            return false;
-        }
+    /// Whether most of the table's columns are the very same as fingerprinted ones.
+    fn has_columns_of(&self, table: &Table) -> bool {
         let (_, columns) = hash(varying(table), table.rows());
         let same = columns.iter().filter(|hash| self.whole_columns.0.contains_key(hash));
         2 * same.count() > columns.len()
     }
 
+    /// Whether the kept rows turn up in `table`, going by the columns that it has.
+    fn overlaps_in_shared_columns(&self, table: &Table) -> bool {
+        let kept = self.cells.first().map_or(0, |bytes| bytes.len() / 2);
+        let (mut old, mut new) = (vec![0; kept], vec![0; table.rows()]);
+        let extend = |hash: &mut u64, byte: u8| *hash = xxh3_64_with_seed(&[byte], *hash);
+        let (by_name, mut shared) = (table.by_name(), 0);
+        for (name, bytes) in self.columns.iter().zip(&self.cells) {
+            let Some(values) = by_name.get(&**name) else { continue };
+            for (row, hash) in old.iter_mut().enumerate() {
+                let byte = bytes.get(2 * row..2 * row + 2).unwrap_or_default();
+                extend(hash, u8::from_str_radix(byte, 16).unwrap_or_default());
+            }
+            for_each_cell(name, values, |row, cell| extend(&mut new[row], cell as u8));
+            shared += 1;
+        }
+        // One column's values may well be a design that new rows share.
+        shared > 1 && Sample::count(old).overlaps(&Sample::count(new))
+    }
+
     /// Each row's hash. Columns are matched by name, else by position, else there are no hashes.
     fn hashes(&self, table: &Table) -> Vec<u64> {
         let all = || table.features.iter();
-        let by_name: FxHashMap<_, _> = all().map(|c| (&c.name, &c.values)).collect();
+        let by_name = table.by_name();
         let named: Option<Vec<&Values>> =
-            self.columns.iter().map(|name| by_name.get(name).copied()).collect();
+            self.columns.iter().map(|name| by_name.get(&**name).copied()).collect();
         let columns = named.unwrap_or_else(|| {
             let keep_all = all().len() == self.columns.len();
             all().map(|c| &c.values).filter(|values| keep_all || !values.is_constant()).collect()
@@ -166,11 +201,8 @@ fn hash<'a>(
 ) -> (Vec<u64>, Vec<u64>) {
     let (mut of_rows, mut of_columns) = (vec![0u64; rows], Vec::new());
     for (name, values) in columns {
-        let (seed, mut whole) = (xxh3_64(name.as_bytes()), 0u64);
-        values.for_each_key(|row, key| {
-            // A trip through a spreadsheet or pandas can change a number's last digits.
-            let rounded = key.wrapping_add(1 << 19) >> 20;
-            let cell = xxh3_64_with_seed(&rounded.to_le_bytes(), seed);
+        let mut whole = 0u64;
+        for_each_cell(name, values, |row, cell| {
             of_rows[row] ^= cell >> 16;
             whole = whole.wrapping_mul(33).wrapping_add(cell);
         });
@@ -179,7 +211,27 @@ fn hash<'a>(
     (of_rows, of_columns)
 }
 
+/// Gives each row of a column with the hash of its cell.
+fn for_each_cell(name: &str, values: &Values, mut visit: impl FnMut(usize, u64)) {
+    let seed = xxh3_64(name.as_bytes());
+    values.for_each_key(|row, key| {
+        // A trip through a spreadsheet or pandas can change a number's last digits.
+        let rounded = key.wrapping_add(1 << 19) >> 20;
+        visit(row, xxh3_64_with_seed(&rounded.to_le_bytes(), seed));
+    });
+}
+
 impl Sample {
+    fn count(hashes: impl IntoIterator<Item = u64>) -> Self {
+        let mut counts = BTreeMap::new();
+        hashes.into_iter().for_each(|hash| *counts.entry(hash).or_default() += 1);
+        Self(counts)
+    }
+
+    fn overlaps(&self, other: &Self) -> bool {
+        self.draws_on(other) || other.draws_on(self)
+    }
+
     fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -235,7 +287,11 @@ impl Sample {
         let chance = repeated / theirs;
         let evidence = log_likelihood(shared, ours) + log_likelihood(repeated, theirs)
             - log_likelihood(shared + repeated, ours + theirs);
-        shared / ours - chance > SHARE * (1.0 - chance) && evidence > EVIDENCE
+        // Fresh rows of one kind hit the source's common rows often, but reuse hits its rare ones too.
+        let rare = self.0.keys().filter(|hash| source.0.get(hash) == Some(&1)).count() as f64;
+        let once = self.rows_where(|hash, _| source.0.get(&hash) == Some(&1));
+        let hits_rare = 2.0 * rare > (1.0 - chance) * (shared - once + rare);
+        shared / ours - chance > SHARE * (1.0 - chance) && evidence > EVIDENCE && hits_rare
     }
 }
 

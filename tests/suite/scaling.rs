@@ -177,3 +177,55 @@ fn rows_that_coincide_by_chance_are_not_reuse() {
         }
     }
 }
+
+/// The given columns.
+fn narrowed(table: &Table, columns: &[usize]) -> Table {
+    Table {
+        features: columns.iter().map(|&at| table.features[at].clone()).collect(),
+        ..table.clone()
+    }
+}
+
+#[test]
+fn reused_rows_are_recognised_by_some_of_their_columns() {
+    let tables = [Table::builtin("wine").unwrap(), random_table(1, 6000, 40, 1000)];
+    for (all, columns) in tables.iter().flat_map(|t| [(t, &[0, 6, 9, 12][..]), (t, &[12, 3])]) {
+        let part = |keep: &dyn Fn(usize) -> bool| {
+            all.select(&Vec::from_iter((0..all.rows()).rev().filter(|&row| keep(row))))
+        };
+        let training = part(&|row| row % 4 > 0);
+        for seen in [&training, &narrowed(&training, columns)] {
+            let stored = serde_json::to_string(&Fingerprint::of(seen)).unwrap();
+            let fingerprint: Fingerprint = serde_json::from_str(&stored).unwrap();
+            for reuse in [&training, all, &part(&|row| row % 4 == 1)] {
+                assert!(fingerprint.is_reused_by(&narrowed(reuse, columns)), "{}", reuse.rows());
+                assert!(fingerprint.is_reused_by(reuse));
+            }
+            assert!(!fingerprint.is_reused_by(&narrowed(&part(&|row| row % 4 == 0), columns)));
+        }
+    }
+}
+
+#[test]
+fn a_few_discrete_columns_do_not_refuse_fresh_rows() {
+    // Low values are common, and the more so the higher the power.
+    let skewed = |seed: u64, rows: usize, levels: f64, power: i32| {
+        let mut rng = Seed(seed).rng();
+        let mut cell = |_| (levels * rng.random::<f64>().powi(power)).floor();
+        table((0..8).map(|_| (0..rows).map(&mut cell).collect()).collect())
+    };
+    for seed in 0..10 {
+        for (columns, levels) in
+            [(&[0][..], 2.0), (&[0, 1], 2.0), (&[0, 1, 2], 5.0), (&[0, 1, 2, 3], 9.0)]
+        {
+            for (old, new, power) in [(30, 30, 2), (200, 2000, 2), (2000, 50, 2), (300, 1000, 9)] {
+                let (old, new) =
+                    (skewed(seed, old, levels, 2), skewed(seed + 100, new, levels, power));
+                for seen in [&old, &narrowed(&old, columns)] {
+                    let is_reused = Fingerprint::of(seen).is_reused_by(&narrowed(&new, columns));
+                    assert!(!is_reused, "{seed} {columns:?} {} {}", old.rows(), new.rows());
+                }
+            }
+        }
+    }
+}
