@@ -41,6 +41,7 @@ pub mod margins;
 mod merge;
 pub mod model;
 mod parallel;
+mod prototypes;
 pub mod random;
 pub mod report;
 pub mod run;

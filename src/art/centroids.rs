@@ -4,7 +4,6 @@ use std::cell::RefCell;
 
 use fearless_simd::{Level, f32x16, prelude::*};
 
-use super::Network;
 use super::kernel::bounds::{Bounds, Distance, Line, Room, WIDTH};
 use crate::simd::dispatch;
 use crate::table::Matrix;
@@ -57,13 +56,6 @@ impl Centroids {
     pub fn new(rows: &Matrix) -> Self {
         let mut centroids = Self::empty(rows.width());
         rows.iter().for_each(|row| centroids.push(row));
-        centroids
-    }
-
-    /// Those of a network whose function reads `c_j`.
-    pub fn of(network: &Network) -> Self {
-        let mut centroids = Self::empty(network.dimensions);
-        (0..network.len()).for_each(|category| centroids.push(network.centroid(category)));
         centroids
     }
 

@@ -7,10 +7,9 @@
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use super::means;
 use super::spectrum::Spectrum;
 use crate::art::{Centroids, Neighbour, Params};
-use crate::stats::{mean, sizes};
+use crate::stats::{group_means, mean, sizes};
 use crate::table::Matrix;
 
 /// The prototypes that a row links, its own included.
@@ -66,8 +65,7 @@ impl Graph {
         let mut neighbours: Vec<_> =
             neighbours.chunks(NEIGHBOURS.min(count)).map(Vec::from).collect();
         let prototypes: Vec<u32> = neighbours.iter().map(|row| row[0].index).collect();
-        let (means, sizes) =
-            means(points.iter().map(|point| (point, 1.0)), &prototypes, (count, points.width()));
+        let (means, sizes) = group_means(points, None, &prototypes, count);
         for own in neighbours.iter_mut().map(|row| &mut row[0]) {
             own.distance = match sizes[own.index as usize] {
                 1.0 => f64::INFINITY,
@@ -105,14 +103,13 @@ impl Graph {
         let share = (1.0 - SHRINK_RATE * (self.concentration - SHRINK_FROM)).max(LEAST_OFFSET);
         let (count, width) = (sizes(categories).len(), points.width());
         if share < 1.0 {
-            let weighted = self.means.iter().zip(self.shares.iter().copied());
-            let (centres, _) = means(weighted, categories, (count, width));
+            let (centres, _) = group_means(&self.means, Some(&self.shares), categories, count);
             let centroids = Matrix::from_fn(self.len(), width, |prototype, i| {
                 let centre = centres.row(categories[prototype] as usize)[i];
                 centre + share * (self.centroids.row(prototype)[i] - centre)
             });
             let prototypes = Centroids::new(&centroids).labels(points.values());
-            let rows = sizes(&super::of_rows(categories, &prototypes));
+            let rows = sizes(&Vec::from_iter(prototypes.iter().map(|&p| categories[p as usize])));
             if rows.len() == count && !rows.contains(&0) {
                 return (centroids, prototypes);
             }

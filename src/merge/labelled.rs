@@ -1,18 +1,18 @@
 //! Prototypes that are merged by class, where rows have one.
 
-use super::{Merged, Placement, means, of_rows};
+use super::{Merged, Placement, of_rows};
 use crate::art::{Centroids, Engine, Limits, Order, Params, Rows};
 use crate::expr::Expr;
 use crate::function::Prototypes;
 use crate::random::Seed;
-use crate::stats::sizes;
+use crate::stats::{group_means, sizes};
 use crate::table::Matrix;
 use crate::{Error, Halt, Result};
 
 /// The second epoch mends what the order of the first has made lopsided.
 const EPOCHS: usize = 2;
 /// Unknown rows become a category if they are one row in this many, and at least so many. Fewer are
-/// strays, which go to their nearest prototype.
+/// outliers, which go to their nearest prototype.
 const NEW_SHARE: usize = 100;
 const NEW_ROWS: usize = 4;
 
@@ -42,8 +42,7 @@ pub(crate) fn place_by_class(
         let labels =
             labels(&nearest, &params, Rows::new(&own), shuffle.map(|seed| seed.at(class)), halt)?;
         let counts = sizes(&labels);
-        let (centroids, _) =
-            means(own.iter().map(|p| (p, 1.0)), &labels, (counts.len(), own.width()));
+        let (centroids, _) = group_means(&own, None, &labels, counts.len());
         let least = counts.iter().copied().max().map_or(1, |largest| least_rows.min(largest));
         for (centroid, _) in centroids.iter().zip(counts).filter(|&(_, rows)| rows >= least) {
             values.extend(centroid);

@@ -5,11 +5,15 @@ use std::collections::BTreeMap;
 
 use nalgebra::DMatrix;
 
-use super::kmeans::settle;
+use crate::prototypes::lloyd;
+use crate::stats::principal_axes;
 use crate::table::Matrix;
 
 /// More groups than this have so few prototypes each that moving one gains nothing.
 pub(super) const MOST_REFINED: usize = 48;
+
+/// Of Lloyd's algorithm among prototypes, which nearly always ends sooner.
+pub(super) const ROUNDS: usize = 20;
 
 pub(super) struct Spectrum {
     /// Of the normalised Laplacian, rising from 0.
@@ -26,13 +30,10 @@ impl Spectrum {
         for (a, own) in links.iter().enumerate() {
             own.iter().for_each(|(&b, link)| laplacian[(a, b)] -= link / (roots[a] * roots[b]));
         }
-        let eigen = laplacian.symmetric_eigen();
-        let mut rising: Vec<usize> = (0..count).collect();
-        rising.sort_by(|&a, &b| eigen.eigenvalues[a].total_cmp(&eigen.eigenvalues[b]));
-        let entry = |prototype, column: usize| eigen.eigenvectors[(prototype, rising[column])];
+        let (falling, axes) = principal_axes(-laplacian);
         Self {
-            eigenvalues: rising.iter().map(|&one| eigen.eigenvalues[one].max(0.0)).collect(),
-            embedding: Matrix::from_fn(count, count.min(MOST_REFINED), entry),
+            eigenvalues: falling.iter().map(|value| (-value).max(0.0)).collect(),
+            embedding: Matrix::from_fn(count, count.min(MOST_REFINED), |row, i| axes[(row, i)]),
         }
     }
 
@@ -44,6 +45,6 @@ impl Spectrum {
             let length = place.iter().map(|x| x * x).sum::<f64>().sqrt() + 1e-12;
             place.iter_mut().for_each(|x| *x /= length);
         }
-        settle(&places, shares, groups, count);
+        lloyd(&places, Some(shares), groups, ROUNDS);
     }
 }

@@ -80,7 +80,7 @@ pub(super) fn number_by_size(groups: &mut [u32], shares: &[f64]) {
     let mut sizes = vec![0.0; groups.len()];
     groups.iter().zip(shares).for_each(|(&group, share)| sizes[group as usize] += share);
     let mut falling: Vec<usize> = (0..sizes.len()).collect();
-    falling.sort_by(|&a, &b| sizes[b].total_cmp(&sizes[a]));
+    crate::sorting::sort_best_first(&mut falling, |&group| sizes[group]);
     let mut numbers = vec![0; sizes.len()];
     falling.into_iter().zip(0..).for_each(|(group, number)| numbers[group] = number);
     groups.iter_mut().for_each(|group| *group = numbers[*group as usize]);
@@ -127,7 +127,7 @@ impl<'a> Forest<'a> {
             let (share, mean) = (graph.shares[number], graph.means.row(number).to_vec());
             Some(Group { share, mean, volume, outward: links.values().sum(), links, changed: 0 })
         };
-        let between = super::between(&graph.means, &graph.shares);
+        let between = crate::stats::weighted_variance(&graph.means, &graph.shares);
         let groups = (0..graph.len()).map(group).collect();
         let mut forest = Self { graph, rule, groups, pairs: BinaryHeap::new(), merges: 0, between };
         for (a, links) in graph.links.iter().enumerate() {

@@ -1,19 +1,25 @@
-//! Scores, tests and bounds.
+//! Scores, tests and bounds, and the means, whitening and axes of rows.
 
 mod ari;
+mod axes;
 mod binomial;
+mod means;
 mod ranks;
 mod sample_bound;
 mod significance;
 mod spread;
 mod test_bound;
+mod whitening;
 
 pub use ari::{accuracy, ari, sizes};
+pub use axes::principal_axes;
+pub use means::{group_means, residuals, variance_within, weighted_variance};
 pub use ranks::{Friedman, Wilcoxon, friedman, mean_ranks, wilcoxon};
 pub use sample_bound::{Hypotheses, Learner, SampleBound, bound_samples};
 pub use significance::{TTest, corrected_paired, holm, student, welch};
 pub use spread::Spread;
 pub use test_bound::{TestBound, bound_test};
+pub use whitening::inverse_root;
 
 use crate::{Parameter, Result, refuse};
 

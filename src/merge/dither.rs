@@ -1,4 +1,4 @@
-//! The rows as a smooth cloud. Copies and rounding pile rows up on single points, and each pile
+//! Dithered rows. Copies and rounding pile rows up on single points, and each pile
 //! would look like a cluster of its own.
 
 use rustc_hash::FxHashMap;
@@ -13,12 +13,12 @@ const STEP_TOLERANCE: f64 = 0.01;
 /// The rows that steps are looked for in.
 const LOOKED_AT: usize = 2000;
 
-pub(super) struct Cloud {
+pub(super) struct Dithered {
     scaled: Matrix,
     points: Matrix,
 }
 
-impl Cloud {
+impl Dithered {
     /// Thins the copies out, and spreads each rounded coordinate over its step. `None` if fewer than
     /// `least_rows` would be left.
     pub fn of(rows: Rows, least_rows: usize) -> Option<Self> {
@@ -66,7 +66,7 @@ fn step(points: &Matrix, coordinate: usize) -> f64 {
     if is_rounded { least } else { 0.0 }
 }
 
-/// From -0.5 to 0.5, as if at random. It is this plain so that exported code can repeat it.
+/// From -0.5 to 0.5, as if at random.
 fn dither(cell: u64) -> f64 {
     const ODD: u64 = 0x9E37_79B9_7F4A_7C15;
     let mix = |bits: u64| (bits ^ (bits >> 32)).wrapping_mul(ODD);

@@ -2,13 +2,13 @@
 
 use rand::seq::index;
 
-use super::cloud::Cloud;
+use super::dither::Dithered;
 use super::graph::Graph;
-use super::means;
-use crate::art::{Engine, Limits, Order, Params, Rows, Stopped, Trained, squared_distance};
+use crate::art::{Engine, Limits, Order, Params, Rows, Stopped, Trained};
 use crate::expr::{Expr, Node};
 use crate::function::Fixed;
 use crate::random::Seed;
+use crate::stats::{group_means, variance_within};
 use crate::table::Matrix;
 use crate::{Error, Halt, Result, refuse};
 
@@ -26,7 +26,7 @@ const ROWS_PER_PROTOTYPE: usize = 20;
 const TOLERANCE: f64 = 0.1;
 const TRIES: usize = 12;
 /// Fewer rows than this are taken as they are.
-const LEAST_CLOUD: usize = 8;
+const LEAST_DITHERED: usize = 8;
 
 /// Rows, and the function that is to place prototypes among them.
 #[derive(Clone, Copy)]
@@ -46,9 +46,9 @@ pub(crate) struct Placement<'a> {
 impl Placement<'_> {
     /// Places the prototypes, and links them.
     pub fn graph(&self) -> Result<Graph> {
-        let least_rows = LEAST_CLOUD.max(2 * PER_CATEGORY * self.wanted.unwrap_or(1));
-        let cloud = Cloud::of(self.rows, least_rows);
-        let rows = cloud.as_ref().map_or(self.rows, Cloud::rows);
+        let least_rows = LEAST_DITHERED.max(2 * PER_CATEGORY * self.wanted.unwrap_or(1));
+        let dithered = Dithered::of(self.rows, least_rows);
+        let rows = dithered.as_ref().map_or(self.rows, Dithered::rows);
         Placement { rows, ..*self }.graph_for(self.rows.points)
     }
 
@@ -63,16 +63,17 @@ impl Placement<'_> {
                 Order::of(sample.iter().map(|row| row as u32).collect(), seed).shared()
             }
         };
-        let variance = variance(points);
+        let variance = variance_within(points, &vec![0; points.rows()]);
         let Some((params, trained)) = self.choose_threshold(&order, aim, variance)? else {
             refuse!(
                 "{} opens too many prototypes to merge; loosen the threshold, or use another function",
                 self.expression
             );
         };
-        let presented = order.rows().iter().map(|&row| (points.row(row as usize), 1.0));
-        let winners = super::of_rows(&trained.labels, order.rows());
-        let (centroids, _) = means(presented, &winners, (trained.network.len(), points.width()));
+        let presented =
+            points.select(&Vec::from_iter(order.rows().iter().map(|&row| row as usize)));
+        let winners = Vec::from_iter(order.rows().iter().map(|&row| trained.labels[row as usize]));
+        let (centroids, _) = group_means(&presented, None, &winners, trained.network.len());
         Ok(Graph::new(params, &centroids, points, real, variance))
     }
 
@@ -133,11 +134,4 @@ impl Placement<'_> {
             Err(Stopped::Halted) => Err(Error::Interrupted),
         }
     }
-}
-
-/// The mean squared distance of the points from their mean.
-fn variance(points: &Matrix) -> f64 {
-    let everyone = vec![0; points.rows()];
-    let (centre, _) = means(points.iter().map(|p| (p, 1.0)), &everyone, (1, points.width()));
-    points.iter().map(|p| squared_distance(p, centre.row(0))).sum::<f64>() / points.rows() as f64
 }

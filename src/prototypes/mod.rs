@@ -1,0 +1,5 @@
+//! Prototypes.
+
+mod lloyd;
+
+pub(crate) use lloyd::lloyd;
