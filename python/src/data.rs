@@ -67,9 +67,8 @@ pub struct Classes<'py>(String, Vec<String>, PyReadonlyArray1<'py, isize>);
 impl Classes<'_> {
     pub fn label(&self) -> Label {
         let Self(name, classes, codes) = self;
-        let distinct = Label::from_names(name, classes.iter().map(Some));
-        let code = |&code| distinct.codes.get(code as usize).copied().flatten();
-        Label { codes: codes.as_array().iter().map(code).collect(), ..distinct }
+        let rows = codes.as_array().into_iter().map(|&code| u32::try_from(code).ok());
+        Label::from_dictionary(name, classes.iter().map(Some), rows)
     }
 }
 

@@ -181,6 +181,16 @@ impl Label {
         Self { column: column.into(), classes, codes }
     }
 
+    /// The same from some names, and each row's position among them.
+    pub fn from_dictionary<S: AsRef<str>>(
+        column: &str,
+        names: impl IntoIterator<Item = Option<S>>,
+        rows: impl Iterator<Item = Option<u32>>,
+    ) -> Self {
+        let distinct = Self::from_names(column, names);
+        Self { codes: rows.map(|at| *distinct.codes.get(at? as usize)?).collect(), ..distinct }
+    }
+
     /// Each row's class, if every row has one.
     pub fn complete(&self) -> Option<Vec<u32>> {
         self.codes.iter().copied().collect()

@@ -3,6 +3,7 @@
 use std::cell::LazyCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use unicode_normalization::UnicodeNormalization;
 
 /// Each of `names` as a position in `known`: that of the same text, else of the only one with the
 /// same value or the same letters. Two spellings that both occur in `names` are never joined.
@@ -30,6 +31,12 @@ fn only_places(names: &[String]) -> FxHashMap<String, Option<usize>> {
         places.entry(key(name)).and_modify(|place| *place = None).or_insert(Some(position));
     }
     places
+}
+
+/// What two ways of typing one value share: they differ in case, in the width of their letters, or
+/// by a closing point.
+pub(super) fn plain(name: &str) -> String {
+    name.nfkc().collect::<String>().to_lowercase().trim_suffix(".0").trim_end_matches('.').into()
 }
 
 fn key(name: &str) -> String {

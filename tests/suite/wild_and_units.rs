@@ -12,7 +12,7 @@ fn normal(rng: &mut Rng) -> f64 {
 
 /// One payment in 32 is a fraud, with a far larger amount.
 fn amount(row: usize, rng: &mut Rng) -> f64 {
-    if row % 32 == 0 {
+    if row.is_multiple_of(32) {
         500.0 + 2500.0 * (0.7 * normal(rng)).exp()
     } else {
         rng.random_range(5.0..200.0)
@@ -38,7 +38,7 @@ fn frauds_are_named() {
     let (sandbox, mut rng) = (Sandbox::new(), Seed(1).rng());
     let line = |row: usize| {
         let (amount, age) = (amount(row, &mut rng), 40.0 + 10.0 * normal(&mut rng));
-        let class = if row % 32 == 0 { "fraud" } else { "ok" };
+        let class = if row.is_multiple_of(32) { "fraud" } else { "ok" };
         format!("{amount:.2},{:.2},{age:.2},{class}\n", rng.random_range(0.0..24.0))
     };
     sandbox.write(

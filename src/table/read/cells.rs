@@ -115,8 +115,7 @@ impl Cells {
                 (words == 0 || !is_text(words, numbers())).then_some(self)
             }
             Self::Text(ref text) => {
-                let parse = |text: &str| notation.parse(text.trim_start(), Form::Bare);
-                let parsed: Vec<Parsed> = text.lines.keys().map(|text| parse(text)).collect();
+                let parsed = Vec::from_iter(text.distinct().map(|c| notation.parse(c, Form::Bare)));
                 let rows =
                     |kind| text.codes.iter().filter(|&&c| parsed[c as usize] == kind).count();
                 let (words, gaps) = (rows(Parsed::Word), rows(Parsed::Gap));
@@ -196,6 +195,11 @@ impl Text {
         code
     }
 
+    /// The different cells, as they were typed.
+    pub fn distinct(&self) -> impl Iterator<Item = &str> {
+        self.lines.keys().map(|text| text.trim_start())
+    }
+
     pub fn to_numbers(&self, notation: Notation) -> Numbers {
         let mut numbers = Numbers { notation, ..Numbers::default() };
         self.lines
@@ -229,8 +233,6 @@ impl Text {
     }
 
     pub fn to_label(&self, column: &str) -> Label {
-        let mut label = Label::from_names(column, self.texts(None));
-        label.codes = self.codes.iter().map(|&code| label.codes[code as usize]).collect();
-        label
+        Label::from_dictionary(column, self.texts(None), self.codes.iter().copied().map(Some))
     }
 }

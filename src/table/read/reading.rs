@@ -3,8 +3,8 @@
 use std::fmt;
 
 use rustc_hash::FxHashMap;
-use unicode_normalization::UnicodeNormalization;
 
+use crate::table::spelling::plain;
 use crate::table::{Label, Table, Values};
 use crate::{Message, message};
 
@@ -109,9 +109,7 @@ impl Reading {
     fn note_lookalikes(&mut self, column: &str, values: &[String]) {
         let (mut first_of, mut pairs) = (FxHashMap::default(), Vec::new());
         for value in values {
-            let plain = value.nfkc().collect::<String>().to_lowercase();
-            let plain = plain.strip_suffix(".0").unwrap_or(&plain).trim_end_matches('.');
-            let first = *first_of.entry(plain.to_owned()).or_insert(value);
+            let first = *first_of.entry(plain(value)).or_insert(value);
             if first != value {
                 pairs.push(format!("{} and {}", quote(first), quote(value)));
             }

@@ -197,7 +197,7 @@ impl Rows {
     /// Gives each row with its index, after [`Self::columns`] has counted them.
     pub(crate) fn scan(
         &mut self,
-        visit: &mut dyn FnMut(usize, &Record) -> Result<()>,
+        mut visit: impl FnMut(usize, &Record) -> Result<()>,
     ) -> Result<()> {
         let (Self { layout, format, options, count, .. }, mut row) = (self, 0);
         format.scan(options, &mut |record| {

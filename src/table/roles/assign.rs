@@ -94,9 +94,16 @@ pub fn infer(rows: &mut Rows, reading: &mut Reading) -> Result<Table> {
             features.iter().filter(|(at, c)| roles[*at] == Role::Free && !c.values.is_constant());
         let choice = label::guess(&free.map(|(_, column)| column).collect::<Vec<_>>(), &options)?;
         if let Some(index) = choice.and_then(|c| features.iter().position(|f| f.1.name == c.name)) {
-            let (at, column) = features.remove(index);
+            let (at, Column { name, values }) = features.remove(index);
             roles[at] = Role::Label;
-            named.push((at, as_label(rows, at, column)?));
+            // Class names are text as typed, so numbers are read again.
+            let values = match values {
+                Values::Numbers(_) => rows.columns(&[(at, true)])?.remove(0).into_values(None),
+                text => text,
+            };
+            let Values::Text { codes, names } = values else { unreachable!("it was read as text") };
+            let names = names.iter().map(|name| Some(name).filter(|name| *name != Values::GAP));
+            named.push((at, Label::from_dictionary(&name, names, codes.into_iter().map(Some))));
         }
     }
     if features.is_empty() {
@@ -187,18 +194,6 @@ fn read(rows: &mut Rows, plan: &[(usize, bool)], roles: &[Role]) -> Result<(Vec<
         named.push((at, text.to_label(&rows.layout.columns[at].name)));
     }
     Ok((cells, named))
-}
-
-/// Class names are text as typed, so numbers are read again.
-fn as_label(rows: &mut Rows, at: usize, Column { name, mut values }: Column) -> Result<Label> {
-    if let Values::Numbers(_) = values {
-        values = rows.columns(&[(at, true)])?.remove(0).into_values(None);
-    }
-    let Values::Text { codes, names } = values else { unreachable!("it was read as text") };
-    let mut label =
-        Label::from_names(name, names.iter().map(|n| Some(n).filter(|n| *n != Values::GAP)));
-    label.codes = codes.iter().map(|&code| label.codes[code as usize]).collect();
-    Ok(label)
 }
 
 fn assemble(

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::table::read::options::{LabelNeed, ReadOptions};
 use crate::table::read::reading::{Reading, list, quote};
-use crate::table::spelling::value;
+use crate::table::spelling::{plain, value};
 use crate::table::{Column, Label, Values};
 use crate::{Result, refuse};
 
@@ -71,9 +71,7 @@ pub fn tidy(
 
 /// `names` has a new name for each class, or none. Classes that get the same one become one.
 fn renamed<'a>(label: &Label, names: impl Iterator<Item = Option<&'a String>>) -> Label {
-    let mut merged = Label::from_names(&label.column, names);
-    merged.codes = label.codes.iter().map(|&code| merged.codes[code? as usize]).collect();
-    merged
+    Label::from_dictionary(&label.column, names, label.codes.iter().copied())
 }
 
 /// Where every class is a whole number, `0` and `0.0` are one class under the shorter name, and
@@ -100,16 +98,16 @@ fn merge_numbers(label: Label, reading: &mut Reading) -> Label {
     renamed(&label, numbers.iter().map(|(number, _)| Some(shortest[number])))
 }
 
-/// A rare spelling in another letter case is a slip. A common one is a class of its own.
+/// A rare spelling, as in another letter case, is a slip. A common one is a class of its own.
 fn merge_spellings(label: Label, reading: &mut Reading) -> Label {
     let (counts, mut commonest) = (label.counts(), FxHashMap::default());
     for (name, &count) in label.classes.iter().zip(&counts) {
-        let best = commonest.entry(name.to_lowercase()).or_insert((count, name));
+        let best = commonest.entry(plain(name)).or_insert((count, name));
         *best = (count, name).max(*best);
     }
     let mut merges = Vec::new();
     let spelling = |(name, count): (&'_ String, &usize)| {
-        let (most, best) = commonest[&name.to_lowercase()];
+        let (most, best) = commonest[&plain(name)];
         (3 * count <= most)
             .then_some(best)
             .inspect(|best| merges.push(format!("{} into {}", quote(name), quote(best))))

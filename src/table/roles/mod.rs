@@ -19,7 +19,7 @@ use crate::{Error, Result, message, refuse};
 
 /// Reads a built-in table, a file, or standard input (`-`), and works out what each column is.
 pub fn read(source: &str, options: &ReadOptions) -> Result<(Table, Reading)> {
-    read_with(source, options, None, assign::infer).map(|(table, reading, _)| (table, reading))
+    read_with(source, options, None, &assign::infer).map(|(table, reading, _)| (table, reading))
 }
 
 /// Reads the columns that `scaler` was fitted on, with the types that they had then.
@@ -32,7 +32,7 @@ pub fn read_for(
     label: Option<&str>,
     options: &ReadOptions,
 ) -> Result<(Table, Reading, Rows)> {
-    read_with(source, options, Some(scaler), |rows, reading| {
+    read_with(source, options, Some(scaler), &|rows, reading| {
         assign::recall(rows, scaler, label, reading)
     })
 }
@@ -41,7 +41,7 @@ fn read_with(
     source: &str,
     options: &ReadOptions,
     scaler: Option<&Scaler>,
-    give_roles: impl FnOnce(&mut Rows, &mut Reading) -> Result<Table>,
+    give_roles: &dyn Fn(&mut Rows, &mut Reading) -> Result<Table>,
 ) -> Result<(Table, Reading, Rows)> {
     let mut reading = Reading::new(source);
     let expected: Vec<&str> = scaler.into_iter().flat_map(Scaler::used_columns).collect();

@@ -14,10 +14,12 @@ use crate::table::Table;
 const SAMPLE: usize = 2000;
 /// More rows than this count as this many: they would only show harmless differences.
 const MOST_ROWS: f64 = 100.0;
-/// A statistic past this comes by chance once in 3,000 columns. Each further column adds to it.
-const UNLIKELY: f64 = 18.7;
+/// A statistic past this comes by chance once in 1,000 columns. Each further column adds to it.
+const UNLIKELY: f64 = 16.3;
 /// One under this is a fit.
 const LIKELY: f64 = 13.0;
+/// Its mean over ordinary columns is 3, and stays under this.
+const USUAL: f64 = 5.0;
 /// A scale nearer to 1 than this is no change of units, and one past the second is nothing else.
 const FACTORS: (f64, f64) = (1.6, 50.0);
 
@@ -36,7 +38,7 @@ impl Scaler {
             (low - slack..=high + slack).contains(&fill)
         });
         let unlikely = UNLIKELY + 2.0 * libm::log(columns.len() as f64);
-        let (mut rescaled, mut unexplained) = (None, 0);
+        let (mut rescaled, mut left) = (None, 0.0);
         for &(scale, numbers) in &columns {
             let &Scale::Number { ref name, min, max, fill, bulk } = scale else { continue };
             let range = if was_widened { narrowed(min, max) } else { [min, max] };
@@ -53,22 +55,26 @@ impl Scaler {
                 )
             };
             let quantiles = Quantiles::of(range, fill, bulk);
-            if cells.is_empty() || quantiles.misfit(&cells, 1.0) < unlikely {
+            let as_they_are = if cells.is_empty() { 0.0 } else { quantiles.misfit(&cells, 1.0) };
+            if as_they_are < LIKELY {
+                left += as_they_are;
                 continue;
             }
             let (factor, misfit) = quantiles.best_factor(&cells);
             let (size, slack) = (factor.max(1.0 / factor), (range[1] - range[0]) / 20.0);
             let (low, high) = (quantile(&cells, 0.1), quantile(&cells, 0.9));
-            if low > range[1] + slack || high < range[0] - slack || size > FACTORS.1 {
+            let is_outside = low > range[1] + slack || high < range[0] - slack;
+            if as_they_are > unlikely && (is_outside || size > FACTORS.1) {
                 return Some(describe());
-            } else if size > FACTORS.0 && misfit < LIKELY {
+            }
+            let is_explained = size > FACTORS.0 && misfit < LIKELY;
+            left += if is_explained { misfit } else { as_they_are.min(unlikely) };
+            if is_explained && as_they_are > unlikely {
                 rescaled.get_or_insert_with(describe);
-            } else {
-                unexplained += 1;
             }
         }
-        // Among rows of other classes, one column may fit another scale by chance.
-        rescaled.filter(|_| 4 * unexplained < columns.len())
+        // Among rows of other classes some columns fit another scale by chance, but the rest do not.
+        rescaled.filter(|_| left < LIKELY + USUAL * (columns.len() - 1) as f64)
     }
 }
 

@@ -23,7 +23,7 @@ impl Rows {
         let (mut line, mut text) = (Line(&mut Vec::new(), delimiter), String::new());
         line.header(&self.layout, &Vec::from_iter(added.iter().map(|&(name, _)| name)));
         line.end(&mut out)?;
-        self.scan(&mut |row, record| {
+        self.scan(|row, record| {
             line.record(record, width);
             for (_, answers) in added {
                 match answers {

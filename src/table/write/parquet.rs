@@ -16,8 +16,9 @@ use serde_json::Value;
 
 use super::{Answers, apart, unwritable};
 use crate::Result;
-use crate::table::read::cell::Parsed;
-use crate::table::read::layout::Kind;
+use crate::table::read::cell::looks_numeric;
+use crate::table::read::cells::Cells;
+use crate::table::read::layout::{Heading, Kind, Layout};
 use crate::table::read::parquet::Parquet;
 use crate::table::read::rows::Format;
 use crate::table::{Rows, Values, arrow};
@@ -26,14 +27,14 @@ use crate::table::{Rows, Values, arrow};
 const ROW_GROUP: usize = 1 << 17;
 
 /// Gives each row's cell, or nothing for a gap.
-type Cells<'a, T> = Box<dyn Fn(usize) -> Option<T> + 'a>;
+type Lookup<'a, T> = Box<dyn Fn(usize) -> Option<T> + 'a>;
 
 /// A column that is written afresh.
 enum Typed<'a> {
-    Whole(Cells<'a, i64>),
-    Numbers(Cells<'a, f64>),
-    Flags(Cells<'a, bool>),
-    Text(Cells<'a, ByteArray>),
+    Whole(Lookup<'a, i64>),
+    Numbers(Lookup<'a, f64>),
+    Flags(Lookup<'a, bool>),
+    Text(Lookup<'a, ByteArray>),
 }
 
 impl Rows {
@@ -66,37 +67,43 @@ impl Rows {
     /// A column is text if a number would lose something of any of its cells: a word, the zeros of
     /// 007, the plus of a telephone number, or digits that a float has no room for.
     fn typed_columns(&mut self) -> Result<Vec<Typed<'static>>> {
-        let notations = Vec::from_iter(self.layout.columns.iter().map(|column| column.notation));
-        let declared = self.layout.columns.iter().map(|column| column.kind != Kind::Numbers);
-        let (mut plan, mut has_point) =
-            (Vec::from_iter(declared.enumerate()), vec![false; notations.len()]);
-        self.scan(&mut |_, record| {
-            for (at, is_text) in plan.iter_mut().filter(|(_, is_text)| !is_text) {
-                let (cell, form) = record.cell(*at);
-                let digits = cell.trim_start_matches(['-', '+']);
-                *is_text = if digits.bytes().all(|byte| byte.is_ascii_digit()) {
-                    digits.len() > 15 || (cell.len() > 1 && cell.starts_with(['0', '+']))
-                } else {
-                    let known = record.number(*at).filter(|_| notations[*at].is_plain());
-                    let parsed =
-                        known.map_or_else(|| notations[*at].parse(cell, form), Parsed::Number);
-                    has_point[*at] |= parsed != Parsed::Gap;
-                    !matches!(parsed, Parsed::Number(_) | Parsed::Gap)
-                };
-            }
-            Ok(())
-        })?;
-        let typed = |(values, has_point)| match values {
-            Values::Numbers(all) if has_point => Typed::Numbers(Box::new(move |r| known(all[r]))),
-            Values::Numbers(all) => {
-                Typed::Whole(Box::new(move |row| Some(known(all[row])? as i64)))
-            }
-            Values::Text { codes, names } => Typed::Text(Box::new(move |row| {
-                Some(&*names[codes[row] as usize]).filter(|&n| n != Values::GAP).map(Into::into)
-            })),
+        let has_point = |cell: &str| cell.contains(['.', ',', 'e', 'E']) && looks_numeric(cell);
+        let is_code = |cell: &str| {
+            let digits = cell.bytes().filter(u8::is_ascii_digit).count();
+            (digits > 15 || (digits > 1 && cell.starts_with(['0', '+']))) && !has_point(cell)
         };
-        let values = self.columns(&plan)?.into_iter().map(|cells| cells.into_values(None));
-        Ok(values.zip(has_point).map(typed).collect())
+        // Whole numbers are read as text, to see how each is typed.
+        let Layout { columns, head, .. } = &self.layout;
+        let are_fractions = |at| head.iter().any(|row| has_point(row.get(at)));
+        let is_text = |at: usize| columns[at].kind != Kind::Numbers || !are_fractions(at);
+        let plan = Vec::from_iter((0..columns.len()).map(|at| (at, is_text(at))));
+        let mut typed = Vec::new();
+        for (at, mut cells) in self.columns(&plan)?.into_iter().enumerate() {
+            let (Heading { kind, notation, .. }, mut is_whole) = (&self.layout.columns[at], false);
+            match &cells {
+                Cells::Text(text) if *kind == Kind::Numbers && !text.distinct().any(is_code) => {
+                    let numbers = text.to_numbers(*notation);
+                    if numbers.fault.is_none() {
+                        is_whole = !text.distinct().any(has_point);
+                        cells = Cells::Numbers(numbers);
+                    }
+                }
+                Cells::Numbers(numbers) if numbers.fault.is_some() => {
+                    cells = self.columns(&[(at, true)])?.remove(0);
+                }
+                _ => {}
+            }
+            typed.push(match cells.into_values(None) {
+                Values::Numbers(all) if is_whole => {
+                    Typed::Whole(Box::new(move |row| Some(known(all[row])? as i64)))
+                }
+                Values::Numbers(all) => Typed::Numbers(Box::new(move |row| known(all[row]))),
+                Values::Text { codes, names } => Typed::Text(Box::new(move |row| {
+                    Some(&*names[codes[row] as usize]).filter(|&n| n != Values::GAP).map(Into::into)
+                })),
+            });
+        }
+        Ok(typed)
     }
 }
 
@@ -259,7 +266,7 @@ fn copied(
 fn put<T: DataType>(
     mut column: SerializedColumnWriter,
     rows: Range<usize>,
-    cells: &Cells<T::T>,
+    cells: &Lookup<T::T>,
 ) -> ParquetResult<()> {
     let mut levels = Vec::with_capacity(rows.len());
     let values = rows.map(cells).inspect(|value| levels.push(i16::from(value.is_some())));

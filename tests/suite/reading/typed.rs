@@ -72,6 +72,14 @@ fn declared_types_hold_and_pass_through() {
 }
 
 #[test]
+fn a_rare_way_of_typing_a_class_is_a_slip() {
+    let rows =
+        String::from_iter((0..20).map(|row| format!("{row}.5,{}\n", ["oak", "elm"][row % 2])));
+    let table = reads(format!("x,class\n{rows}1.5,oak.\n2.5,\u{ff45}lm\n"), "").0;
+    assert_eq!(table.label.unwrap().counts(), [11, 11]);
+}
+
+#[test]
 fn a_tsv_file_has_tabs() {
     let written = passed(b"temp,flow,note\n1.5,2.5,\"a,b\"\n3,4,\"c\td\"\n", "o.tsv");
     assert_eq!(written, b"temp\tflow\tnote\tcategory\n1.5\t2.5\ta,b\t7\n3\t4\t\"c\td\"\t7\n");
