@@ -133,14 +133,15 @@ fn every_fold_has_a_block_of_each_state() {
 
 #[test]
 fn labels_that_mean_nothing_score_nothing() {
-    let sandbox = log(2000, 0.98, |row| row / 100 % 2);
-    let score = "score --dataset t.csv --task classify --ccf weber --rho 0 --alpha 1 --beta 1";
+    let sandbox = log(1000, 0.98, |row| row / 50 % 2);
+    let score = "score --dataset t.csv --task classify --ccf weber --rho 0 --alpha 1 --beta 1 \
+                 --orders 2";
     let (out, err) = sandbox.expect(0, &format!("{score} --json"));
     assert!(err.contains("serial order, split by contiguous blocks"), "{err}");
     let summary: Value = serde_json::from_str(&out).unwrap();
     assert!(decode::<f64>(&summary["score"]["mean"]) < 0.6, "{}", summary["score"]);
     assert!(decode::<f64>(&summary["winner"]["train"]) < 0.7, "the inner folds leak");
-    let shuffled = sandbox.json(&format!("{score} --serial no"));
+    let shuffled = sandbox.json(&format!("{score} --serial no --folds 3"));
     assert!(decode::<f64>(&shuffled["score"]["mean"]) > 0.85);
 
     let margins = sandbox.json("margins --dataset t.csv");
