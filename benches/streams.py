@@ -96,11 +96,11 @@ def drift(options: argparse.Namespace, folder: Path) -> None:
     for name, flags in {
         "general, no labels": "--no-label --ignore kind",
         "general": "",
-        "classifier": "--task classify",
+        "classifier": "--task classify --ccf general",
         "discover": "--ccf run",
     }.items():
         run(f"fit --dataset first.csv --out m.json {flags}", folder)
-        learn = "stream --model m.json --learn --out"
+        learn = "stream --model m.json --learn --moving-baseline --out"
         early = run(f"{learn} early.json", folder, "early.csv") / (20_000 - FIRST_ROWS)
         seconds = run(f"{learn} all.json", folder, "all.csv", "out.csv") / len(truth)
         out = pd.read_csv(folder / "out.csv", usecols=["category", "novel", "predicted_class"])
@@ -144,12 +144,13 @@ def speed(options: argparse.Namespace, folder: Path) -> None:
         "FuzzyART(), from no rows": FuzzyART(),
         "FuzzyART(rho=0.7)": FuzzyART(rho=0.7).fit(X[:FIRST_ROWS]),
         "FuzzyARTMAP()": FuzzyARTMAP().fit(X[:FIRST_ROWS], table.kind[:FIRST_ROWS]),
+        "FuzzyARTMAP(general)": FuzzyARTMAP("general").fit(X[:FIRST_ROWS], table.kind[:FIRST_ROWS]),
     }
     for name, model in models.items():
         learn, predict = (per_row(call, rows) for call in (model.learn_one, model.predict_one))
         print(f"{name:26} learn_one {learn:6.2f} µs, predict_one {predict:6.2f} µs")
     X.to_csv(folder / "rows.csv", index=False)
-    FuzzyARTMAP().fit(X[:FIRST_ROWS], table.kind[:FIRST_ROWS]).save(folder / "m.json")
+    models["FuzzyARTMAP(general)"].save(folder / "m.json")
     ours = run("stream --model m.json --learn", folder, "rows.csv", "out.csv")
     peer, start = cluster.KMeans(5, seed=0), time.process_time()
     with open(folder / "out.csv", "w") as out:
@@ -191,10 +192,11 @@ def real(options: argparse.Namespace, _: Path) -> None:
             if options.peers or "ours" in name
         }
         classifiers: dict[str, Any] = {
-            "accuracy: ours": FuzzyARTMAP(),
+            "accuracy: prototypes": FuzzyARTMAP("general"),
+            "network": FuzzyARTMAP(),
             "KNN": neighbors.KNNClassifier(),
         }
-        for name, model in list(classifiers.items())[: 2 if options.peers else 1]:
+        for name, model in list(classifiers.items())[: 3 if options.peers else 2]:
             right = []
             for row, own in zip(rows, y.tolist(), strict=True):
                 right.append(model.predict_one(row) == own)

@@ -12,6 +12,8 @@ use crate::{Error, Result, refuse};
 
 /// The `format_version` of the runs, winners and models that are written. All up to it are read.
 pub const FORMAT_VERSION: u32 = 3;
+/// How the name of a file ends until it is whole.
+const DRAFT: &str = ".draft";
 /// As in Linux, which takes more for a loop.
 const MOST_LINKS: usize = 40;
 
@@ -60,14 +62,78 @@ pub fn write_whole(
     attempt().map_err(Error::io(format!("cannot write {}", path.display())))
 }
 
+/// The right to write a file, which one process has at a time. It ends with that process.
+pub struct Lock {
+    file: File,
+    path: PathBuf,
+}
+
+impl Lock {
+    /// Refuses at once if another process has it, and else clears what a killed save left behind.
+    /// A [stream](is_stream) needs none.
+    pub fn take(target: &Path) -> Result<Option<Self>> {
+        if is_stream(target) {
+            return Ok(None);
+        }
+        let real = target.canonicalize().unwrap_or_else(|_| target.to_owned());
+        let (folder, prefix) = (folder_of(&real), draft_prefix(&real));
+        let path = folder.join(format!("{prefix}lock"));
+        let failure = || Error::io(format!("cannot write {}", target.display()));
+        let file = loop {
+            let file = File::options().append(true).create(true).open(&path).map_err(failure())?;
+            // Some cluster file systems have no locks. There the work goes on without one.
+            if matches!(file.try_lock(), Err(fs::TryLockError::WouldBlock)) {
+                refuse!(
+                    "another ccf-search is writing {}, and one of the two would lose its work; \
+                     stop that one, or name another output",
+                    target.display()
+                );
+            }
+            // Its last holder may have removed it since it was opened.
+            if path.exists() {
+                break file;
+            }
+        };
+        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+            let name = entry.file_name();
+            let rest =
+                name.to_str().and_then(|name| name.strip_prefix(&prefix)?.strip_suffix(DRAFT));
+            if rest.is_some_and(|random| !random.contains('.')) {
+                let _ = fs::remove_file(entry.path());
+            }
+        }
+        Ok(Some(Self { file, path }))
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // In this order, so that nobody locks a file that is about to go.
+        let _ = fs::remove_file(&self.path);
+        let _ = self.file.unlock();
+    }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// How the hidden files beside `path` begin. It is cut short, since a name has at most 255 bytes.
+fn draft_prefix(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    format!(".{}.", &name[..name.floor_char_boundary(200)])
+}
+
 /// An empty file beside `path`, with the permissions that `path` has or would get.
 fn draft_of(path: &Path) -> io::Result<NamedTempFile> {
-    let folder = path.parent().unwrap_or(Path::new("."));
+    let (folder, prefix, mut builder) =
+        (folder_of(path), draft_prefix(path), tempfile::Builder::new());
+    builder.prefix(&prefix).suffix(DRAFT);
     let Ok(old) = path.metadata() else {
         // `File::create_new` gives the user's usual permissions; a plain temporary file is private.
-        return tempfile::Builder::new().make_in(folder, |p| File::create_new(p));
+        return builder.make_in(folder, |p| File::create_new(p));
     };
-    let draft = NamedTempFile::new_in(folder)?;
+    let draft = builder.tempfile_in(folder)?;
     // Where these are not allowed, as on FAT, the file stays private.
     #[cfg(unix)]
     {

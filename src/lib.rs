@@ -27,6 +27,7 @@
 
 #![warn(missing_docs)]
 
+mod alarm;
 pub mod art;
 pub mod discover;
 mod error;

@@ -1,6 +1,7 @@
 """Arrays and frames in the forms that the extension reads. Numbers are not copied."""
 
 import warnings
+from collections.abc import Container, Mapping
 from numbers import Integral
 from typing import Any, NamedTuple, TypeAlias
 
@@ -37,8 +38,18 @@ class Target(NamedTuple):
     values: list[Any]
 
 
-def to_blocks(X: ArrayLike, known: Columns | None, owner: str, least_rows: int = 1) -> list[Block]:
-    """Matches X to the `known` columns: by name if both have names, else by position."""
+def to_blocks(
+    X: ArrayLike,
+    known: Columns | None,
+    owner: str,
+    least_rows: int = 1,
+    spare: Mapping[str, bool | None] | None = None,
+) -> list[Block]:
+    """Matches X to the `known` columns: by name if both have names, else by position.
+
+    The `spare` ones are read where X has them, as text or not, or as they come.
+    """
+    spare = spare or {}
     rows = _as_pandas(X)
     if not isinstance(rows, pd.DataFrame):
         rows = check_array(
@@ -51,8 +62,8 @@ def to_blocks(X: ArrayLike, known: Columns | None, owner: str, least_rows: int =
         )
     elif len(rows) < least_rows:
         raise ValueError(f"X has {len(rows)} sample(s), and {owner} needs at least {least_rows}")
-    rows, names = _match(rows, known, owner)
-    kinds = dict(known or [])
+    rows, names = _match(rows, known, spare, owner)
+    kinds = {**dict(known or []), **spare}
     # Whole numbers may be identifiers or dates, where they have a name to be reported by.
     is_screened = known is None and names != positional_names(len(names))
     if not any(kinds.values()):
@@ -67,7 +78,7 @@ def to_blocks(X: ArrayLike, known: Columns | None, owner: str, least_rows: int =
     blocks = []
     for name, (_, column) in zip(names, pd.DataFrame(rows, copy=False).items(), strict=True):
         is_used = known is None or kinds[name] is not None
-        block = _block(name, column, kinds.get(name)) if is_used else None
+        block = _block(name, column, kinds.get(name)) if is_used or name in spare else None
         if known is None and (reason := _reason_to_leave_out(block, column, is_screened)):
             warnings.warn(f"left out {name!r} ({reason})", stacklevel=4)
             block = None
@@ -152,7 +163,9 @@ def _reason_to_leave_out(block: Block | None, column: Any, is_named: bool) -> st
     return reason
 
 
-def _match(rows: Any, known: Columns | None, owner: str) -> tuple[Any, list[str]]:
+def _match(
+    rows: Any, known: Columns | None, spare: Container[str], owner: str
+) -> tuple[Any, list[str]]:
     width = rows.shape[1]
     labels = rows.columns.tolist() if isinstance(rows, pd.DataFrame) else []
     names = [str(label) for label in labels] if any(isinstance(x, str) for x in labels) else []
@@ -161,10 +174,12 @@ def _match(rows: Any, known: Columns | None, owner: str) -> tuple[Any, list[str]
     used = {name for name, is_text in known if is_text is not None}
     missing = used.difference(names)
     if not missing:
-        places = [place for place, name in enumerate(names) if name in used]
+        places = [place for place, name in enumerate(names) if name in used or name in spare]
         return rows if len(places) == width else rows.iloc[:, places], [names[p] for p in places]
     if names and has_names(known):
         raise ValueError(f"X lacks the columns {sorted(missing)}, which training used")
+    if width == len(used):
+        return rows, [name for name, _ in known if name in used]
     if width != len(known):
         raise ValueError(
             f"X has {width} features, but {owner} is expecting {len(known)} features as input"

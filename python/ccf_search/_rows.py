@@ -1,19 +1,16 @@
-"""Single rows, and the first rows of a stream."""
+"""Single rows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from ._data import to_text
+from ._native import positional_names
 
 Row: TypeAlias = Mapping[Any, Any] | ArrayLike
-
-#: A first batch with fewer rows cannot settle the scaling and the categories.
-FEW_ROWS = 20
-_ENOUGH_ROWS = 256
 
 
 def cell_text(cell: Any) -> str:
@@ -23,34 +20,19 @@ def cell_text(cell: Any) -> str:
     return "" if pd.isna(cell) else to_text(cell)
 
 
-def to_frame(rows: list[Any]) -> pd.DataFrame:
-    return pd.DataFrame([_copy(row) for row in rows])
+def named_cells(row: Any, known: list[str]) -> list[tuple[str, str]]:
+    """Each cell's column and text. A row without names takes the `known` ones, if there are any."""
+    cells = dict(row) if hasattr(row, "keys") else dict(enumerate(row))
+    names = [str(key) for key in cells]
+    if not any(isinstance(key, str) for key in cells):
+        places = known or positional_names(max(cells, default=0) + 1)
+        names = [places[key] for key in cells]
+    return list(zip(names, map(cell_text, cells.values()), strict=True))
 
 
-def _copy(row: Any) -> dict[Any, Any]:
-    return dict(row) if hasattr(row, "keys") else dict(enumerate(row))
-
-
-@dataclass
-class FirstRows:
-    """Kept until there are enough, so that the model can be fitted again as they multiply."""
-
-    rows: list[dict[Any, Any]] = field(default_factory=list)
-    classes: list[Any] = field(default_factory=list)
-    fitted: int = 0
-
-    def add(self, row: Row, y: object) -> None:
-        self.rows.append(_copy(row))
-        self.classes.append(y)
-
-    def add_batch(self, frame: pd.DataFrame, classes: list[Any] | None) -> None:
-        self.rows += frame.to_dict("records")
-        self.classes += [None] * len(frame) if classes is None else classes
-
-    @property
-    def are_due(self) -> bool:
-        return len(self.rows) >= 4 * self.fitted or self.are_enough
-
-    @property
-    def are_enough(self) -> bool:
-        return len(self.rows) >= _ENOUGH_ROWS
+def rows_of(X: Any) -> list[Any]:
+    """A few rows, from any library."""
+    if not isinstance(X, pd.DataFrame):
+        names = getattr(X, "column_names", None) or getattr(X, "columns", None)
+        X = pd.DataFrame(np.array(X), columns=names)
+    return list(X.to_dict("records"))

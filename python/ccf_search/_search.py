@@ -12,8 +12,9 @@ from sklearn.utils import ClassifierTags
 from sklearn.utils.validation import check_is_fitted
 
 from ._data import Seed, to_blocks, to_seed, to_target
+from ._estimator import Ccf, Path, Rules
 from ._native import search
-from ._networks import Ccf, FuzzyART, FuzzyARTMAP, Path, Rules
+from ._networks import FuzzyART, FuzzyARTMAP
 
 
 class ChoiceFunctionSearch(BaseEstimator):  # type: ignore[misc]

@@ -6,6 +6,7 @@ mod model;
 mod params;
 mod row;
 mod search;
+mod warm_up;
 mod winner;
 mod work;
 
@@ -14,7 +15,7 @@ mod _native {
     #[pymodule_export]
     use crate::{
         data::positional_names, data::reason_to_leave_out, model::Model, model::resolve,
-        search::search, winner::Winner,
+        search::search, warm_up::WarmUp, winner::Winner,
     };
 
     #[pymodule_export]

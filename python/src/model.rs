@@ -1,10 +1,12 @@
 //! A trained network.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use ccf_search::evaluate::MAX_CATEGORIES;
 use ccf_search::function::{Ccf, Winner};
 use ccf_search::model::{self, Detail, FitOptions, Input, Predicted, Presentation, Stream};
+use ccf_search::table::Table;
 use ccf_search::{Error, Halt};
 use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
@@ -23,6 +25,9 @@ const SMALL_BATCH: usize = 256;
 
 type Labels<'py> = Bound<'py, PyArray1<i64>>;
 type Floats<'py> = Bound<'py, PyArray1<f64>>;
+/// The model, the rows' categories, the epochs run, the cells clipped and unseen, and a sentence
+/// for each column that has wild cells.
+pub type Fit<'py> = (Model, Labels<'py>, usize, usize, usize, Vec<String>);
 
 #[pyclass(module = "ccf_search._native")]
 pub struct Model {
@@ -38,6 +43,13 @@ impl Model {
 
     fn model(&self) -> &model::Model {
         self.stream.model()
+    }
+
+    fn with_rate(&self, false_alarms: f64) -> PyResult<model::Model> {
+        model::check_false_alarms(false_alarms).map_err(raise)?;
+        let mut model = self.model().clone();
+        model.false_alarms = false_alarms;
+        Ok(model)
     }
 }
 
@@ -58,14 +70,10 @@ impl Model {
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf, false_alarms: f64) -> PyResult<()> {
-        model::check_false_alarms(false_alarms).map_err(raise)?;
-        let mut model = self.model().clone();
-        model.false_alarms = false_alarms;
+        let model = self.with_rate(false_alarms)?;
         py.detach(|| model.write(&path)).map_err(raise)
     }
 
-    /// Returns the model, the rows' categories, the epochs run, the cells clipped and unseen, and
-    /// a sentence for each column that has wild cells.
     #[staticmethod]
     fn fit<'py>(
         py: Python<'py>,
@@ -73,27 +81,17 @@ impl Model {
         classes: Option<Classes<'py>>,
         params: Params<'py>,
         is_batch: bool,
-    ) -> PyResult<(Self, Labels<'py>, usize, usize, usize, Vec<String>)> {
+    ) -> PyResult<Fit<'py>> {
         let (options, data) = (fit_options(&params)?, Data::new(&blocks)?);
-        let bounds: Option<Vec<[f64; 2]>> =
-            params.get("bounds", "one (min, max) pair, or one for each feature")?;
+        let (bounds, serial) = (bounds(&params)?, params.get("serial", "True, False or None")?);
         let (label, workers) =
             (classes.as_ref().map(Classes::label), Workers::new(params.threads()?)?);
-        let table = workers.run_borrowing(py, |_| data.table(label))?;
-        let fitted = workers.run(py, move |halt| {
-            let bounds = bounds.map(|pairs| match pairs[..] {
-                [pair] => vec![pair.into(); table.features.len()],
-                _ => pairs.into_iter().map(Into::into).collect(),
-            });
-            if is_batch || bounds.is_some() {
-                return model::Model::partial_fit(None, table, bounds.as_deref(), &options, halt);
-            }
-            model::Model::fit(table, &options, halt)
+        let table = Table { serial, ..workers.run_borrowing(py, |_| data.table(label))? };
+        let fitted = workers.run(py, move |halt| match is_batch {
+            true => model::Model::partial_fit(None, table, bounds.as_deref(), &options, halt),
+            false => model::Model::fit_within(table, bounds.as_deref(), &options, halt),
         })?;
-        let model::Fitted { model, labels, epochs, adjusted, wild_cells, .. } = fitted;
-        let wild = wild_cells.iter().map(ToString::to_string).collect();
-        let (model, labels) = (Self::new(py, Ok(model))?, to_labels(py, &labels));
-        Ok((model, labels, epochs, adjusted.clipped, adjusted.unseen, wild))
+        to_fit(py, fitted)
     }
 
     /// Takes the parameters for further learning.
@@ -114,7 +112,7 @@ impl Model {
             self.stream.learn_table(&table, &Halt::default()).map_err(raise)?
         } else {
             // Ctrl-C must leave the model as it was, and so many rows pay for a copy.
-            let mut stream = self.stream.copy().map_err(raise)?;
+            let mut stream = self.stream.clone();
             let learn = |halt: &Halt| stream.learn_table(&data.table(label)?, halt);
             let learned = Workers::new(1)?.run_borrowing(py, learn)?;
             self.stream = stream;
@@ -125,7 +123,7 @@ impl Model {
 
     #[pyo3(signature = (row, name = None, /))]
     fn learn_one(&mut self, row: &Bound<'_, PyAny>, name: Option<&str>) -> PyResult<()> {
-        self.stream.learn(self.rows.read(row)?, name).map(drop).map_err(raise)
+        self.stream.learn_only(self.rows.read(row)?, name).map_err(raise)
     }
 
     /// The row's category, and its class as a position in `classes`.
@@ -155,28 +153,23 @@ impl Model {
             Some("novelty") => Detail::Novelty,
             Some(_) => Detail::Probabilities,
         };
-        let (data, threads, model) = (Data::new(&blocks)?, params.threads()?, self.model());
-        let threads = if data.rows <= FEW_ROWS { 1 } else { threads };
-        let part = |rows| data.part(rows);
-        let input = match &blocks[..] {
-            [Block::Numbers(names, Numbers::F64(array))]
-                if model.scaler.used_columns().eq(names) =>
-            {
-                array.as_array().to_slice().map(Input::Numbers)
-            }
-            _ => None,
-        };
-        let input = input.unwrap_or(Input::Parts(data.rows, &part));
-        let predicted = Workers::new(threads)?.run_borrowing(py, |halt| {
-            match model.answer(input, detail, halt) {
-                // A part counts rows from its own start, so the whole table words its faults.
-                Err(refusal @ Error::Input(_)) => data.table(None).and(Err(refusal)),
-                other => other,
-            }
-        })?;
+        let predicted = answer(py, self.model(), &blocks, detail, &params)?;
         let Predicted { labels, novelty, probabilities, adjusted, .. } = predicted;
         let figures = if detail == Detail::Novelty { novelty } else { probabilities };
         Ok((to_labels(py, &labels), figures.into_pyarray(py), adjusted.unseen))
+    }
+
+    /// Each row's reasons, as JSON.
+    fn explain(
+        &self,
+        py: Python<'_>,
+        blocks: Vec<Block<'_>>,
+        false_alarms: f64,
+        params: Params<'_>,
+    ) -> PyResult<String> {
+        let model = self.with_rate(false_alarms)?;
+        let reasons = answer(py, &model, &blocks, Detail::Reasons, &params)?.reasons;
+        Ok(serde_json::to_string(&reasons).expect("it has only text keys"))
     }
 
     /// Refuses what is not a rate, and says if the alarm has too few rows for it.
@@ -190,7 +183,10 @@ impl Model {
     fn params<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
         let (model, params) = (self.model(), PyDict::new(py));
         params.set_item("false_alarms", model.false_alarms)?;
-        if model.merging.is_some() && model.merging == Winner::general().function.merging {
+        if model.is_classifier() && model.body.nodes().is_empty() {
+            return params.set_item("ccf", Winner::GENERAL).map(|()| params);
+        }
+        if model.body.merging() == Winner::general().function.merging.as_ref() {
             return Ok(params);
         }
         params.set_item("ccf", model.expression.to_string())?;
@@ -217,6 +213,21 @@ impl Model {
     #[getter]
     fn columns(&self) -> Columns {
         columns(&self.model().scaler)
+    }
+
+    #[getter]
+    fn spare(&self) -> HashMap<&str, bool> {
+        self.model().scaler.spare_columns().collect()
+    }
+
+    #[getter]
+    fn constant(&self) -> Vec<&str> {
+        self.model().constant_columns().collect()
+    }
+
+    #[getter]
+    fn wandering(&self) -> Vec<&str> {
+        self.model().wandering_columns().collect()
     }
 
     #[getter]
@@ -252,7 +263,46 @@ pub fn resolve<'py>(py: Python<'py>, ccf: &Bound<'py, PyAny>) -> PyResult<Bound<
     }
 }
 
-fn fit_options(params: &Params<'_>) -> PyResult<FitOptions> {
+fn answer(
+    py: Python<'_>,
+    model: &model::Model,
+    blocks: &[Block<'_>],
+    detail: Detail,
+    params: &Params<'_>,
+) -> PyResult<Predicted> {
+    let (data, threads) = (Data::new(blocks)?, params.threads()?);
+    let threads = if data.rows <= FEW_ROWS { 1 } else { threads };
+    let part = |rows| data.part(rows);
+    let input = match blocks {
+        [Block::Numbers(names, Numbers::F64(array))] if model.scaler.used_columns().eq(names) => {
+            array.as_array().to_slice().map(Input::Numbers)
+        }
+        _ => None,
+    };
+    let input = input.unwrap_or(Input::Parts(data.rows, &part));
+    Workers::new(threads)?.run_borrowing(py, |halt| {
+        match model.answer(input, detail, halt) {
+            // A part counts rows from its own start, so the whole table words its faults.
+            Err(refusal @ Error::Input(_)) => data.table(None).and(Err(refusal)),
+            other => other,
+        }
+    })
+}
+
+pub fn to_fit(py: Python<'_>, fitted: model::Fitted) -> PyResult<Fit<'_>> {
+    let model::Fitted { model, labels, epochs, adjusted, wild_cells, .. } = fitted;
+    let wild = wild_cells.iter().map(ToString::to_string).collect();
+    let (model, labels) = (Model::new(py, Ok(model))?, to_labels(py, &labels));
+    Ok((model, labels, epochs, adjusted.clipped, adjusted.unseen, wild))
+}
+
+pub fn bounds(params: &Params<'_>) -> PyResult<Option<Vec<(f64, f64)>>> {
+    let pairs: Option<Vec<[f64; 2]>> =
+        params.get("bounds", "one (min, max) pair, or one for each feature")?;
+    Ok(pairs.map(|pairs| pairs.into_iter().map(Into::into).collect()))
+}
+
+pub fn fit_options(params: &Params<'_>) -> PyResult<FitOptions> {
     let shuffle = params.get("shuffle", "True or False")?.unwrap_or(true);
     Ok(FitOptions {
         ccf: params.any("ccf")?.map(|ccf| params::ccf("ccf", &ccf)).transpose()?,
@@ -266,6 +316,7 @@ fn fit_options(params: &Params<'_>) -> PyResult<FitOptions> {
         seed: params.seed()?,
         max_categories: params.count("max_categories")?.unwrap_or(MAX_CATEGORIES),
         false_alarms: params.number("false_alarms")?,
+        moving_baseline: params.get("moving_baseline", "True or False")?.unwrap_or(false),
         all_rows: params.get("all_rows", "True or False")?.unwrap_or(false),
         keep_ranges: params.get("keep_ranges", "True or False")?.unwrap_or(false),
     })

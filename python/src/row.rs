@@ -1,5 +1,7 @@
 //! One row from Python: a dict by column, or a sequence in the order of the training columns.
 
+use std::collections::HashMap;
+
 use ccf_search::table::{Feature, Scaler, Value, Values, positional_name, read_cells};
 use numpy::{PyArray1, PyArrayMethods};
 use pyo3::exceptions::PyValueError;
@@ -20,34 +22,32 @@ struct UsedColumn {
     name: String,
     key: Py<PyString>,
     position: usize,
-    /// Sorted; empty for a column of numbers.
+    /// Only the alarm reads it.
+    is_spare: bool,
+    is_text: bool,
+    /// Sorted. They are taken as they are.
     texts: Vec<String>,
 }
 
 impl RowReader {
     pub fn new(py: Python<'_>, scaler: &Scaler) -> Self {
-        let mut features = scaler.features().into_iter().peekable();
-        let mut columns = Vec::new();
-        for (position, name) in scaler.column_names().enumerate() {
-            let is_own =
-                |(Feature::Number { column, .. } | Feature::Text { column, .. }): &Feature| {
-                    *column == name
-                };
-            let own: Vec<Feature> = std::iter::from_fn(|| features.next_if(is_own)).collect();
-            let texts = own.iter().filter_map(|feature| match *feature {
-                Feature::Text { value, .. } => Some(value.into()),
-                Feature::Number { .. } => None,
-            });
-            if !own.is_empty() {
-                let key = PyString::intern(py, name).unbind();
-                columns.push(UsedColumn {
-                    name: name.into(),
-                    key,
-                    position,
-                    texts: texts.collect(),
-                });
+        let mut texts = HashMap::<&str, Vec<String>>::new();
+        for feature in scaler.features() {
+            if let Feature::Text { column, value } = feature {
+                texts.entry(column).or_default().push(value.into());
             }
         }
+        let positions: HashMap<&str, usize> = scaler.column_names().zip(0..).collect();
+        let spare: HashMap<&str, bool> = scaler.spare_columns().collect();
+        let column = |name: &str| UsedColumn {
+            name: name.into(),
+            key: PyString::intern(py, name).unbind(),
+            position: positions[name],
+            is_spare: spare.contains_key(name),
+            is_text: texts.contains_key(name) || spare.get(name) == Some(&true),
+            texts: texts.remove(name).unwrap_or_default(),
+        };
+        let columns = scaler.row_columns().map(column).collect();
         let has_names =
             scaler.column_names().zip(0..).any(|(name, at)| name != positional_name(at));
         Self { columns, width: scaler.column_names().count(), has_names, values: Vec::new() }
@@ -58,7 +58,7 @@ impl RowReader {
         if let Ok(dict) = row.cast::<PyDict>() {
             self.read_dict(dict)?;
         } else if let Ok(array) = row.cast::<PyArray1<f64>>()
-            && self.columns.iter().all(|column| column.texts.is_empty())
+            && self.columns.iter().all(|column| !column.is_text)
             && let Ok(numbers) = array.to_vec()
         {
             self.check_width(numbers.len())?;
@@ -84,9 +84,12 @@ impl RowReader {
                 false => dict.get_item(column.position)?,
             };
             found += usize::from(cell.is_some());
-            self.values.push(
-                column.read(&cell.unwrap_or_else(|| dict.py().None().into_bound(dict.py())))?,
-            );
+            self.values.push(match cell {
+                None if column.is_spare => Value::Absent,
+                _ => {
+                    column.read(&cell.unwrap_or_else(|| dict.py().None().into_bound(dict.py())))?
+                }
+            });
         }
         if found == 0 && !dict.is_empty() {
             let first = &self.columns[0].name;
@@ -116,7 +119,7 @@ impl RowReader {
 
 impl UsedColumn {
     fn read(&self, cell: &Bound<'_, PyAny>) -> PyResult<Value> {
-        let is_text = !self.texts.is_empty();
+        let is_text = self.is_text;
         if !is_text && cell.is_none() {
             return Ok(Value::Number(f64::NAN));
         }

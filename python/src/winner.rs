@@ -83,6 +83,7 @@ impl Winner {
     /// The columns that it is tied to, if it is.
     #[getter]
     fn _columns(&self) -> Option<Columns> {
-        self.0.function.space.as_ref().map(|space| columns(&space.scaler))
+        let all = self.0.function.columns.all.iter().map(String::as_str);
+        self.0.function.space.as_ref().map(|space| columns(&space.scaler.among(all)))
     }
 }

@@ -77,13 +77,13 @@ class Bench:
         self.edit(space=None)
         self.fit()
         model = self.model()
-        features = len(model["prototypes"][0]["weights"]) // 2
+        features = len(model["body"]["network"]["nodes"][0]["weights"]) // 2
         coordinates = np.random.default_rng(1).normal(size=(axes, features)) / features**0.5
         self.edit(space={"scaler": model["scaler"], "coordinates": coordinates.tolist() or None})
 
     def check(self, convert=np.asarray):
         labels = self.fit()
-        categories, expected = self.model()["prototypes"], self.predict()
+        categories, expected = self.model()["body"].get("network", {}).get("nodes"), self.predict()
         X, new = convert(self.train.drop(columns="class")), convert(self.new)
         y = [self.train["class"]] if self.winner["task"] == "classify" else []
         context = self.winner["expression"]

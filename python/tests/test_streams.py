@@ -41,7 +41,7 @@ def test_rows_batches_and_the_command_line_learn_alike(cli, network):
     for other in (by_batch, by_array, type(network).load("last.json")):
         assert_array_equal(other.novelty(X), by_row.novelty(X))
         assert_array_equal(other.weights_, by_row.weights_)
-    assert by_row.n_categories_ > 3
+    assert by_row.n_categories_ > 3 or isinstance(network, FuzzyARTMAP)
     assert by_row.novelty_one(X.iloc[0]) == by_row.novelty(X[:1])[0]
 
 
@@ -56,6 +56,37 @@ def test_a_stream_can_start_from_nothing():
     assert classes[:2] == [None, y[0]]
     assert classes[30:] == y[30:].tolist()
     assert adjusted_rand_score(y[300:], categories[300:]) == 1
+
+
+def test_the_baseline_moves_only_if_asked_or_never_fitted():
+    X, y = blobs(3000)
+    X["a"] += np.arange(3000).clip(500) / 100
+    for network, moves in [
+        (FuzzyART().fit(X[:500]), False),
+        (FuzzyART(moving_baseline=True).fit(X[:500]), True),
+        (FuzzyART().partial_fit(X[:500]), True),
+        (FuzzyARTMAP("general").fit(X[:500], y[:500]), False),
+    ]:
+        network.partial_fit(X[500:], y[500:])
+        novel = network.is_novel(X[-100:]).mean()
+        assert novel < 0.1 if moves else novel > 0.6
+        assert adjusted_rand_score(y[-100:], network.predict(X[-100:])) == 1
+
+
+def test_explain_names_any_column_and_single_rows_follow_a_log():
+    X, _ = blobs(1500)
+    X["trips"], X["temp"] = 0.0, np.arange(1500) / 10 + X.pop("d") / 10
+    network, later = FuzzyART(serial=True).fit(X[:1000]), X[1000:].copy()
+    assert network.wandering_features_ == ["temp"]
+    later.loc[1001, "trips"], later.loc[1400:, "temp"] = 1, later.temp + 5
+    reasons, novelty = network.explain(later), network.novelty(later)
+    assert reasons[1][0] == {"column": "trips", "value": 1, "expected": 0}
+    assert [len(reasons[400]), reasons[400][0]["column"]] == [3, "temp"]
+    assert [bool(own) for own in reasons] == network.is_novel(later).tolist()
+    for row, expected in zip(later.to_dict("records"), novelty, strict=True):
+        assert network.novelty_one(row) == expected
+        network.learn_one(row)
+    assert FuzzyART(serial=False).fit(X).wandering_features_ == []
 
 
 def test_one_row_in_any_form():

@@ -4,6 +4,8 @@ use std::cell::RefCell;
 
 use fearless_simd::{Level, f32x16, prelude::*};
 
+use serde::{Deserialize, Serialize, Serializer};
+
 use super::kernel::bounds::{Bounds, Distance, Line, Room, WIDTH};
 use crate::simd::dispatch;
 use crate::table::Matrix;
@@ -43,7 +45,8 @@ pub fn squared_distance(a: &[f64], b: &[f64]) -> f64 {
 /// assert_eq!(centroids.nearest(&[3.0, 2.0]).distance, 4.0);
 /// assert_eq!(centroids.labels(&[1.0, 1.0, 5.0, 5.0]), [0, 1]);
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "Vec<Vec<f64>>")]
 pub struct Centroids {
     width: usize,
     values: Vec<f64>,
@@ -214,6 +217,30 @@ impl Centroids {
                 near &= near - 1;
             }
         }
+    }
+}
+
+impl PartialEq for Centroids {
+    fn eq(&self, other: &Self) -> bool {
+        (self.width, &self.values) == (other.width, &other.values)
+    }
+}
+
+impl Serialize for Centroids {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.values.chunks(self.width))
+    }
+}
+
+impl TryFrom<Vec<Vec<f64>>> for Centroids {
+    type Error = &'static str;
+
+    fn try_from(points: Vec<Vec<f64>>) -> Result<Self, Self::Error> {
+        let width = points.first().map_or(0, Vec::len);
+        if width == 0 || points.iter().any(|point| point.len() != width) {
+            return Err("prototypes are not points of one length");
+        }
+        Ok(Self::new(&Matrix::from_values(width, points.concat())))
     }
 }
 

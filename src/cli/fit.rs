@@ -5,9 +5,9 @@ use std::time::Instant;
 
 use ccf_search::art::{Params, Task};
 use ccf_search::evaluate::MAX_CATEGORIES;
-use ccf_search::model::{Assignment, FitOptions, Fitted, Model, Presentation, RhoChoice};
-use ccf_search::table::{LabelNeed, Table, WildCells, counted};
-use ccf_search::{Error, Result};
+use ccf_search::model::{Body, FitOptions, Fitted, Model, Presentation, RhoChoice};
+use ccf_search::table::{LabelNeed, Table, WildCells, counted, list, quote};
+use ccf_search::{Error, Result, files};
 use serde::Serialize;
 
 use super::ccf::CcfFlags;
@@ -82,6 +82,8 @@ struct Output<'a> {
     orders: usize,
     consistent: Option<bool>,
     training_errors: Option<usize>,
+    serial: bool,
+    wandering: Vec<&'a str>,
     skipped: usize,
     clipped: usize,
     wild_cells: &'a [WildCells],
@@ -104,11 +106,13 @@ impl Args {
             false_alarms: self.alarm.false_alarms,
             all_rows: self.all_rows,
             keep_ranges: self.keep_ranges,
+            moving_baseline: false,
         };
         if let Some(out) = &self.out {
             let inputs = [self.table.path(), self.ccf.path()];
             paths::check_output(out, paths::Kind::Json, inputs.into_iter().flatten())?;
         }
+        let _lock = self.out.as_deref().map(files::Lock::take).transpose()?;
         let (clock, fitted) = match &self.model {
             Some(path) => {
                 let old = Model::read(path)?;
@@ -144,7 +148,8 @@ impl Args {
             );
         };
         let TableFlags { dataset, options } = &self.table;
-        match stored::read(dataset, options, &space.scaler, Some(&winner.origin.label)) {
+        let scaler = space.scaler.among(winner.function.columns.all.iter().map(String::as_str));
+        match stored::read(dataset, options, &scaler, Some(&winner.origin.label)) {
             Ok((table, _)) => Ok(table),
             Err(Error::Input(cause)) => Err(Error::input(cause.and(format!(
                 "\nThis function was fitted to the columns of {:?}, and works only on \
@@ -167,9 +172,14 @@ impl Args {
                  rest; --all-rows trains on all."
             ));
         }
-        let warning =
-            self.alarm.false_alarms.and_then(|rate| fitted.model.calibration_warning(rate));
-        warning.inspect(|warning| print::note(warning));
+        let wandering = list(fitted.model.wandering_columns().map(quote));
+        if !wandering.is_empty() {
+            print::note(format_args!(
+                "Still wandering in training, so the alarm judges the change from the row before: \
+                 {wandering}. --serial no judges each row alone."
+            ));
+        }
+        fitted.model.calibration_warning(fitted.model.false_alarms).inspect(|own| print::note(own));
         if fitted.skipped > 0 {
             let rows = counted(fitted.skipped, "row");
             print::note(format_args!("Training skipped {rows} without a class."));
@@ -193,15 +203,14 @@ impl Args {
         let rows = labels.len() - fitted.skipped;
         let best_of =
             if *orders > 1 { format!(", best of {orders} orders") } else { String::new() };
-        let how = match model.assignment {
-            Assignment::Choice => {
+        let how = match model.body {
+            Body::Network(_) => {
                 let epochs = counted(fitted.epochs, "epoch");
                 format!(" in {epochs}{best_of} (ρ = {rho}, α = {alpha}, β = {beta})")
             }
-            Assignment::NearestPrototype => {
-                format!(", made of {}", counted(model.prototypes.len(), "prototype"))
+            Body::Prototypes(_) => {
+                format!(", made of {}", counted(model.body.size(), "prototype"))
             }
-            Assignment::NearestReference => ", learned as a stream".into(),
         };
         let made = categories(model.categories.len());
         print::line(format_args!("{made} from {}{how}.", counted(rows, "row")))?;
@@ -250,7 +259,7 @@ fn output(fitted: &Fitted, library_seconds: f64) -> Output<'_> {
     let Params { rho, alpha, beta, task, .. } = fitted.model.params;
     Output {
         categories: fitted.model.categories.len(),
-        prototypes: fitted.model.prototypes.len(),
+        prototypes: fitted.model.body.size(),
         training_rows: fitted.training_rows,
         epochs: fitted.epochs,
         ari: fitted.ari,
@@ -264,6 +273,8 @@ fn output(fitted: &Fitted, library_seconds: f64) -> Output<'_> {
         orders: fitted.orders,
         consistent: fitted.training_errors.map(|errors| errors == 0),
         training_errors: fitted.training_errors,
+        serial: fitted.model.is_serial(),
+        wandering: fitted.model.wandering_columns().collect(),
         skipped: fitted.skipped,
         clipped: fitted.adjusted.clipped,
         wild_cells: &fitted.wild_cells,

@@ -7,7 +7,7 @@ use ccf_search::Result;
 use ccf_search::art::Params;
 use ccf_search::expr::Expr;
 use ccf_search::function::Merging;
-use ccf_search::model::{Assignment, Condition, GeneralRule, Model, Rule};
+use ccf_search::model::{Body, Condition, GeneralRule, Model, Rule};
 use ccf_search::table::{ReadOptions, counted};
 use serde::Serialize;
 
@@ -42,7 +42,7 @@ struct Output<'a> {
     params: Params,
     #[serde(skip_serializing_if = "Option::is_none")]
     merging: Option<&'a Merging>,
-    assignment: Assignment,
+    assignment: &'a str,
     prototypes: usize,
     categories: Vec<Rule<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -62,25 +62,28 @@ impl Args {
             return print::json(&Output {
                 expression: &model.expression,
                 params: model.params,
-                merging: model.merging.as_ref(),
-                assignment: model.assignment,
-                prototypes: model.prototypes.len(),
+                merging: model.body.merging(),
+                assignment: if let Body::Network(_) = model.body {
+                    "choice"
+                } else {
+                    "nearest-prototype"
+                },
+                prototypes: model.body.size(),
                 categories: model.rules().collect(),
                 general,
             });
         }
         let (Params { rho, alpha, beta, .. }, expression) = (model.params, &model.expression);
         let made = categories(model.categories.len());
-        print::line(match model.assignment {
-            Assignment::Choice => {
+        print::line(match model.body {
+            Body::Network(_) => {
                 format!("{made}; {expression} at ρ = {rho}, α = {alpha}, β = {beta}")
             }
-            Assignment::NearestPrototype => {
-                format!("{made} of {}; {expression}", counted(model.prototypes.len(), "prototype"))
+            Body::Prototypes(_) => {
+                format!("{made} of {}; {expression}", counted(model.body.size(), "prototype"))
             }
-            Assignment::NearestReference => format!("{made}, which have followed a stream"),
         })?;
-        if let Some(Merging { merge, stop }) = &model.merging {
+        if let Some(Merging { merge, stop }) = model.body.merging() {
             print::line(format_args!("Merge rule: {merge}"))?;
             print::line(format_args!("Stop rule: {stop}"))?;
         }

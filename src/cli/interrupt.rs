@@ -1,7 +1,7 @@
-//! Ctrl-C and SIGTERM.
+//! Ctrl-C, SIGTERM and, for a stream, SIGHUP.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 use std::time::Duration;
 use std::{io, process, thread};
 
@@ -14,17 +14,17 @@ const POLL: Duration = Duration::from_millis(25);
 /// How long work has to notice. Files are written whole or not at all, so none is harmed after it.
 const GRACE: Duration = Duration::from_millis(700);
 
+static SIGNALLED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 static ADVICE: Mutex<String> = Mutex::new(String::new());
 static LAST_TASK: Mutex<Option<Box<dyn FnOnce() + Send>>> = Mutex::new(None);
 
 /// Cancels `halt` on a signal, and ends the process if that does not.
 pub fn watch(halt: Halt) -> io::Result<()> {
-    let signalled = Arc::new(AtomicBool::new(false));
     for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register(signal, signalled.clone())?;
+        signal_hook::flag::register(signal, SIGNALLED.clone())?;
     }
     let watch = move || {
-        while !signalled.load(Ordering::Relaxed) {
+        while !SIGNALLED.load(Ordering::Relaxed) {
             thread::sleep(POLL);
         }
         halt.cancel();
@@ -37,6 +37,13 @@ pub fn watch(halt: Halt) -> io::Result<()> {
 /// Sets work that an interrupt waits for, even if the command itself is waiting for input.
 pub fn before_exit(task: impl FnOnce() + Send + 'static) {
     *LAST_TASK.lock().expect("no panic holds it") = Some(Box::new(task));
+}
+
+/// Treats the loss of the terminal as an interrupt.
+pub fn watch_hangups() -> io::Result<()> {
+    #[cfg(unix)]
+    signal_hook::flag::register(signal_hook::consts::SIGHUP, SIGNALLED.clone())?;
+    Ok(())
 }
 
 /// Sets what the user is told after an interrupt or a failure from now on.

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use ccf_search::model::{Adjusted, Model, Predicted, check_false_alarms};
+use ccf_search::model::{Adjusted, Detail, Input, Model, Predicted, Reason, check_false_alarms};
 use ccf_search::table::{Answers, Rows};
 use ccf_search::{Error, Result, files};
 use serde::Serialize;
@@ -18,8 +18,8 @@ Examples:
   ccf-search predict --model model.json --dataset new.csv --false-alarms 0.05 --json";
 
 /// The columns that `predict` and `stream` add to a row.
-pub const COLUMNS: [&str; 6] =
-    ["category", "novel", "predicted_class", "novelty", "confidence", "new_category"];
+pub const COLUMNS: [&str; 7] =
+    ["category", "novel", "predicted_class", "novelty", "confidence", "new_category", "because"];
 
 /// Apply a model to new rows, and write them as CSV with the answers added
 #[derive(clap::Args)]
@@ -75,6 +75,7 @@ struct Output<'a> {
     labels: &'a [u32],
     novel: &'a [bool],
     novelty: &'a [f64],
+    because: Vec<Option<&'a Vec<Reason>>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     classes: Option<&'a [Option<&'a str>]>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -93,8 +94,9 @@ impl Args {
         self.alarm.apply(&mut model)?;
         let TableFlags { dataset, options } = &self.table;
         let (table, mut rows) = stored::read_to_answer(dataset, options, &model)?;
+        let detail = if context.json { Detail::Reasons } else { Detail::Because };
         let clock = Instant::now();
-        let predicted = model.predict(&table, &context.halt)?;
+        let predicted = model.answer(Input::Table(&table), detail, &context.halt)?;
         let library_seconds = clock.elapsed().as_secs_f64();
         let Predicted { labels, novel, novelty, confidence, adjusted, .. } = &predicted;
         stored::note_adjusted(*adjusted);
@@ -102,6 +104,8 @@ impl Args {
         let classes = Vec::from_iter(labels.iter().map(|&label| model.class_of(label)));
         let is_new = |&label: &u32| model.category(label).is_some_and(|category| category.is_new);
         let are_new = Vec::from_iter(labels.iter().map(is_new));
+        let because = predicted.because.iter().map(|own| own.map(|own| model.alarm_column(own)));
+        let because = Vec::from_iter(because);
         let columns = COLUMNS.into_iter().zip([
             Answers::Counts(labels),
             Answers::Flags(novel),
@@ -109,6 +113,7 @@ impl Args {
             Answers::Numbers(novelty),
             Answers::Numbers(confidence),
             Answers::Flags(&are_new),
+            Answers::Texts(&because),
         ]);
         let is_shown = |column| column_is_shown(column, &model);
         let added = Vec::from_iter(columns.filter(|(column, _)| is_shown(column)));
@@ -129,6 +134,11 @@ impl Args {
             labels,
             novel,
             novelty,
+            because: predicted
+                .reasons
+                .iter()
+                .map(|own| Some(own).filter(|own| !own.is_empty()))
+                .collect(),
             classes: is_shown("predicted_class").then_some(&classes),
             confidence: is_shown("confidence").then_some(confidence),
             new_category: is_shown("new_category").then_some(&are_new),

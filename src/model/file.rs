@@ -3,12 +3,9 @@
 use std::path::Path;
 
 use rustc_hash::FxHashSet;
-use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
-use super::alarm::{Alarm, are_tame};
-use super::{Assignment, Category, FALSE_ALARMS, Model, Progress, check_false_alarms};
-use crate::art::{self, Task};
+use super::{Body, Model, check_false_alarms, migrate};
 use crate::function::{check_stored, is_winner};
 use crate::{Error, Result, files, message, refuse};
 
@@ -43,16 +40,16 @@ impl Model {
         }
         let mut fields = parsed?;
         let damaged = |e| Error::input(format!("not a ccf-search model, or a damaged one: {e}"));
-        let is_format_1 = fields.get("format_version") == Some(&json!(1));
-        if is_format_1 {
-            upgrade(&mut fields).map_err(damaged)?;
-        }
+        let format = fields.get("format_version").and_then(Value::as_u64).filter(|&own| own < 3);
+        format.map_or(Ok(()), |format| migrate::rewrite(&mut fields, format)).map_err(damaged)?;
         let mut model: Self = serde_json::from_value(fields.into()).map_err(damaged)?;
-        let checked = model.check_network().and_then(|()| {
-            if is_format_1 {
-                model.estimate_alarm();
+        let checked = model.check_body().and_then(|()| {
+            format.inspect(|&format| migrate::complete(&mut model, format));
+            check_false_alarms(model.false_alarms)?;
+            if !model.alarm.fits(model.classes.len()) {
+                refuse!("its alarm does not fit its features and classes");
             }
-            model.check_alarm()
+            Ok(())
         });
         match checked {
             Ok(()) => Ok(model),
@@ -65,111 +62,30 @@ impl Model {
         serde_json::to_string(self).expect("a model has only text keys")
     }
 
-    fn check_network(&self) -> Result<()> {
+    fn check_body(&self) -> Result<()> {
         check_stored(&self.params)?;
         self.scaler.check()?;
-        if let Some(coordinates) = &self.coordinates {
-            coordinates.check(self.scaler.width())?;
-        }
-        self.check_categories()?;
-        self.check_prototypes()
-    }
-
-    fn check_alarm(&self) -> Result<()> {
-        check_false_alarms(self.false_alarms)?;
-        self.alarm.check(self.scaler.width(), self.classes.len())?;
-        if self.alarm.references.iter().any(|(_, own)| self.category(own.category).is_none()) {
-            refuse!("a reference has a category that is not listed");
-        }
-        if !self.progress.fits(self.scaler.width()) {
-            refuse!("the state of its stream does not fit its features");
-        }
-        Ok(())
-    }
-
-    fn check_categories(&self) -> Result<()> {
-        if self.categories.is_empty() || !self.categories.is_sorted_by(|a, b| a.number < b.number) {
-            refuse!("it needs at least one category, in the order of their numbers");
-        }
-        if self.is_classifier() && self.classes.is_empty() {
-            refuse!("a classifier lists its classes");
-        }
-        if self.classes.iter().collect::<FxHashSet<_>>().len() < self.classes.len() {
+        let (features, classes) = (self.scaler.width(), self.classes.len());
+        if FxHashSet::from_iter(&self.classes).len() < classes {
             refuse!("a class is listed twice");
         }
-        let is_unlisted = |class: u32| class as usize >= self.classes.len();
-        if let Some(category) = self.categories.iter().find(|c| c.class.is_some_and(is_unlisted)) {
-            refuse!("category {} has a class that is not listed", category.number);
-        }
-        let is_sound = |Category { number, centre, variances, track, .. }: &Category| {
-            [0, self.scaler.width()].contains(&centre.len())
-                && variances.len() == centre.len()
-                && are_tame(centre.iter().chain(variances))
-                && track.is_sound()
-                && *number < u32::MAX / 2
-        };
-        if let Some(category) = self.categories.iter().find(|category| !is_sound(category)) {
-            refuse!("category {} does not fit its features", category.number);
-        }
-        Ok(())
-    }
-
-    fn check_prototypes(&self) -> Result<()> {
-        let owners = &self.prototype_categories;
-        let needs_none = self.assignment == Assignment::NearestReference;
-        if self.prototypes.is_empty() != needs_none || owners.len() != self.prototypes.len() {
-            refuse!("it needs prototypes unless references answer, and a category for each");
-        }
-        if owners.iter().any(|&number| self.category(number).is_none()) {
-            refuse!("a prototype has a category that is not listed");
-        }
-        if self.assignment == Assignment::Choice {
-            if !owners.iter().eq(self.categories.iter().map(|category| &category.number)) {
-                refuse!("each prototype must be a category of its own");
+        self.categories.check(features, classes)?;
+        let fits = match &self.body {
+            Body::Network(own) => {
+                own.restore(&self.expression, &self.params, features)?;
+                let mut pairs = own.nodes.iter().zip(self.categories.iter());
+                own.nodes.len() == self.categories.len()
+                    && (!self.is_classifier()
+                        || pairs.all(|(node, own)| own.class == Some(node.class)))
             }
-            let mut pairs = self.prototypes.iter().zip(&self.categories);
-            if self.is_classifier()
-                && !pairs.all(|(own, category)| category.class == Some(own.class))
-            {
-                refuse!("a prototype and its category differ in their class");
+            Body::Prototypes(own) => {
+                own.metric
+                    .dimensions(features)
+                    .is_some_and(|length| own.store.fits(length, classes))
+                    && own.store.iter().all(|(_, number, _)| self.category(number).is_some())
+                    && [0, features].contains(&own.limits.len())
             }
-            return self.restore().map(drop);
-        }
-        let fits = |own: &art::Category| {
-            own.centroid.len() == self.dimensions() && own.centroid.iter().all(|c| c.abs() < 1e120)
         };
-        if !self.prototypes.iter().all(fits) {
-            refuse!("a prototype's centroid does not fit its features");
-        }
-        Ok(())
+        fits.ok_or(Error::input("its prototypes do not fit its features and categories"))
     }
-}
-
-/// In format 1, `categories` held the prototypes, and each was a category.
-fn upgrade(fields: &mut Map<String, Value>) -> serde_json::Result<()> {
-    #[derive(Deserialize)]
-    struct Format1 {
-        task: Task,
-        rows: Vec<u64>,
-        categories: Vec<art::Category>,
-    }
-    let Format1 { task, rows, categories: prototypes } = Format1::deserialize(&*fields)?;
-    let category = |(number, (prototype, rows)): (u32, (&art::Category, u64))| Category {
-        number,
-        rows,
-        class: (task == Task::Classify).then_some(prototype.class),
-        ..Category::default()
-    };
-    let categories: Vec<_> = (0..).zip(prototypes.iter().zip(rows)).map(category).collect();
-    fields.extend([
-        ("false_alarms".into(), json!(FALSE_ALARMS)),
-        ("keeps_vigilance".into(), json!(false)),
-        ("alarm".into(), json!(Alarm::default())),
-        ("progress".into(), json!(Progress::default())),
-        ("assignment".into(), json!(Assignment::Choice)),
-        ("prototype_categories".into(), (0..prototypes.len()).collect()),
-        ("prototypes".into(), json!(prototypes)),
-        ("categories".into(), json!(categories)),
-    ]);
-    Ok(())
 }

@@ -1,94 +1,109 @@
-//! Fits a model whose categories are made of several prototypes.
+//! How `fit` makes a model of prototypes.
 
 use std::time::Instant;
 
-use super::{Adjusted, Assignment, Category, FitOptions, Fitted, Model, Presentation};
-use crate::art::{self, Rows};
+use super::fit::Outcome;
+use super::network::Lesson;
+use super::options::Grouping;
+use super::{Categories, Presentation, Prototypes};
+use crate::alarm::most_examples;
+use crate::art::{Centroids, Rows};
 use crate::evaluate::telling_classes;
-use crate::function::{Merging, Prototypes};
 use crate::merge::{self, Merged, Placement};
-use crate::random::Seed;
-use crate::stats::sizes;
-use crate::table::{Scaled, Table};
-use crate::{Halt, Result, refuse};
+use crate::prototypes::{Metric, Store, usual_count};
+use crate::random::{Seed, scattered};
+use crate::stats::{Whitening, sizes};
+use crate::table::Matrix;
+use crate::{Result, refuse};
 
-/// Where the categories of prototypes come from.
-#[derive(Clone, Copy)]
-pub(super) enum Grouping<'a> {
-    /// The prototypes are placed here, and these rules merge them.
-    Rules(&'a Merging),
-    /// A search placed them among labelled rows.
-    Stored(&'a Prototypes),
-}
-
-impl Model {
-    /// Places prototypes among the rows of `table`, and merges them. The `known` classes, if there
-    /// are any, choose where the merging stops.
-    pub(super) fn place_and_merge(
-        mut self,
-        table: &Table,
-        known: &[Option<u32>],
+impl Prototypes {
+    /// Places prototypes among the rows, and opens their categories.
+    pub(super) fn train(
+        categories: &mut Categories,
+        lesson: Lesson,
+        mut metric: Metric,
         grouping: Grouping,
-        options: &FitOptions,
-        halt: &Halt,
-    ) -> Result<Fitted> {
-        let rows = table.rows();
-        if options.categories.is_some_and(|wanted| wanted > rows) {
-            refuse!([categories] " must be at most the number of rows, {rows}");
+    ) -> Result<(Self, Outcome)> {
+        let (scaled, clock) = (&lesson.scaled, Instant::now());
+        let drawn = Vec::from_iter(scattered(scaled.rows()).take(most_examples(scaled.width())));
+        let (mut store, mut params) = (Store::default(), lesson.params);
+        let classes = Vec::from_iter(drawn.iter().filter_map(|&row| *lesson.known.get(row)?));
+        if let Grouping::Classes = grouping {
+            let sample = scaled.select(&drawn);
+            let noise = Whitening::rounding_noise(&sample);
+            metric = Metric::Whitened(Whitening::fit(&sample, &classes, &noise));
         }
-        let Scaled { matrix: scaled, clipped, filled, unseen } = self.scaler.apply(table)?;
-        let clock = Instant::now();
-        let points = self.coordinates.as_ref().map(|coordinates| coordinates.apply(&scaled));
-        let placement = Placement {
-            expression: &self.expression,
-            params: self.params,
-            fixed: options.fixed,
-            rows: Rows { points: points.as_ref().unwrap_or(&scaled), ..Rows::new(&scaled) },
-            shuffle: (options.order == Presentation::Shuffled).then_some(Seed(options.seed)),
-            wanted: options.categories,
-            halt,
+        let own_points = metric.apply_all(scaled);
+        let points = own_points.as_ref().unwrap_or(scaled);
+        let labels = if let Grouping::Classes = grouping {
+            by_class(&mut store, categories, points, lesson.known)
+        } else {
+            let merged = place_and_merge(&lesson, points, grouping)?;
+            (0..sizes(&merged.categories).len()).for_each(|_| _ = categories.open(None, false));
+            let placed = merged.centroids.iter().zip(&merged.categories);
+            (store, params) = (Store::of(placed), merged.params);
+            merge::of_rows(&merged.categories, &merged.prototypes)
         };
-        let merged = match grouping {
-            Grouping::Stored(stored) => merge::from_stored(&placement, stored)?,
-            Grouping::Rules(rules) => {
-                let known = if telling_classes(known).is_some() { known } else { &[] };
-                let merged = merge::cluster(&placement, rules, known)?;
-                self.merging = Some(rules.clone());
-                let wanted = Some(options.max_categories);
-                match sizes(&merged.categories).len() > options.max_categories {
-                    true => merge::cluster(&Placement { wanted, ..placement }, rules, known)?,
-                    false => merged,
-                }
-            }
-        };
-        let Merged { params, centroids, categories, prototypes } = merged;
-        let count = sizes(&categories).len();
-        if count > options.max_categories {
+        if categories.len() > lesson.options.max_categories {
+            let count = categories.len();
             refuse!("the function makes {count} categories; raise "[max_categories]);
         }
-        if options.categories.is_some_and(|wanted| wanted > count) {
-            refuse!([categories] " must be at most {count}, since no more of the rows differ");
-        }
-
-        let prototype = |(centroid, wins): (&[f64], u32)| art::Category {
-            weights: Vec::new(),
-            wins: wins.into(),
-            centroid: centroid.into(),
-            class: 0,
-        };
-        let wins = sizes(&prototypes).into_iter().chain(std::iter::repeat(0));
-        self.prototypes = centroids.iter().zip(wins).map(prototype).collect();
-        self.categories =
-            (0..count as u32).map(|number| Category { number, ..Category::default() }).collect();
-        let labels = merge::of_rows(&categories, &prototypes);
-        (self.params, self.prototype_categories) = (params, categories);
-        (self.assignment, self.keeps_vigilance) = (Assignment::NearestPrototype, false);
-        if let (Grouping::Stored(stored), true) = (grouping, self.classes.is_empty()) {
-            self.classes.clone_from(&stored.classes);
-            for category in self.categories.iter_mut().take(stored.classes.len()) {
-                category.class = Some(category.number);
-            }
-        }
-        Ok(Fitted::new(self, labels, Adjusted { clipped, filled, unseen }, clock))
+        store
+            .measure(&points.select(&drawn), &Vec::from_iter(drawn.iter().map(|&row| labels[row])));
+        let merging =
+            if let Grouping::Rules(rules) = grouping { Some(rules.clone()) } else { None };
+        Ok((
+            Self { merging, metric, store, limits: Vec::new() },
+            Outcome::new(params, labels, clock),
+        ))
     }
+}
+
+/// Makes each class a category, with its number, and returns each row's predicted one.
+fn by_class(
+    store: &mut Store,
+    categories: &mut Categories,
+    points: &Matrix,
+    known: &[Option<u32>],
+) -> Vec<u32> {
+    let rows = Vec::from_iter(scattered(points.rows()));
+    let owners = Vec::from_iter(rows.iter().map(|&row| (known[row].unwrap_or(0), known[row])));
+    store.place(&points.select(&rows), &owners, usual_count(points.width()));
+    let last = owners.iter().map(|own| own.0).max().unwrap_or(0);
+    (0..=last).for_each(|class| _ = categories.open(Some(class), false));
+    let owners = Vec::from_iter(store.iter().map(|(_, category, _)| category));
+    merge::of_rows(&owners, &Centroids::new(&store.points()).labels(points.values()))
+}
+
+/// The rows' classes, if there are any, choose where the merging stops.
+fn place_and_merge(lesson: &Lesson, points: &Matrix, grouping: Grouping) -> Result<Merged> {
+    let &Lesson { expression, params, ref scaled, known, options, halt } = lesson;
+    if options.categories.is_some_and(|wanted| wanted > scaled.rows()) {
+        let rows = scaled.rows();
+        refuse!([categories] " must be at most the number of rows, {rows}");
+    }
+    let placement = Placement {
+        expression,
+        params,
+        fixed: options.fixed,
+        rows: Rows { points, ..Rows::new(scaled) },
+        shuffle: (options.order == Presentation::Shuffled).then_some(Seed(options.seed)),
+        wanted: options.categories,
+        halt,
+    };
+    let rules = match grouping {
+        Grouping::Stored(stored) => return merge::from_stored(&placement, stored),
+        Grouping::Rules(rules) => rules,
+        Grouping::Classes => unreachable!("classes are not merged"),
+    };
+    let known = if telling_classes(known).is_some() { known } else { &[] };
+    let merged = merge::cluster(&placement, rules, known)?;
+    let (count, most) = (sizes(&merged.categories).len(), options.max_categories);
+    if options.categories.is_some_and(|wanted| wanted > count) {
+        refuse!([categories] " must be at most {count}, since no more of the rows differ");
+    }
+    if count > most {
+        return merge::cluster(&Placement { wanted: Some(most), ..placement }, rules, known);
+    }
+    Ok(merged)
 }

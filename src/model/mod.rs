@@ -1,4 +1,7 @@
-//! A trained network with all that is needed to apply it: fitting, predicting and reading it.
+//! A trained model with all that is needed to apply it: fitting, predicting and reading it.
+//!
+//! A model is a scaling, an alarm, and a [`Body`]: an ART network, or prototypes. That body answers
+//! for as long as the model lives, and it is what a [`Stream`] teaches.
 //!
 //! ```
 //! use ccf_search::model::{FitOptions, Model};
@@ -12,39 +15,45 @@
 //! # Ok::<(), ccf_search::Error>(())
 //! ```
 
-mod alarm;
-mod category;
+mod categories;
 mod file;
 mod fit;
 mod fresh;
+mod further;
 mod merged;
+mod migrate;
+mod network;
 mod options;
 mod predict;
+mod prototypes;
 mod rules;
 mod stream;
 mod summary;
 mod testing;
+mod warm_up;
 mod widen;
 
-use alarm::Alarm;
-pub use alarm::{FALSE_ALARMS, check_false_alarms};
-pub use category::{Assignment, Category};
+pub use categories::{Categories, Category};
 pub use fit::Fitted;
+pub use network::Network;
 pub use options::FitOptions;
 pub use predict::{Adjusted, Detail, Input, Predicted};
+pub use prototypes::Prototypes;
 pub use rules::{Condition, Rule};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use stream::Progress;
 pub use stream::{Answer, Stream};
+pub use warm_up::WarmUp;
 pub use widen::GeneralRule;
 
-use crate::Result;
-use crate::art::{self, Centroids, Coordinates, Engine, Neighbour, Network, Params, Task};
+use crate::alarm::{Alarm, Evidence};
+pub use crate::alarm::{FALSE_ALARMS, Reason, check_false_alarms};
+use crate::art::{self, Coordinates, Neighbour, Params, Task};
 pub use crate::evaluate::{Presentation, RhoChoice};
 use crate::expr::Expr;
 use crate::function::Merging;
-use crate::table::{Fingerprint, Label, Scaler, match_names};
+use crate::prototypes::{Metric, Store};
+use crate::table::{Fingerprint, Label, Normaliser, Scaler, match_names};
 
 /// The contents of a model file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -52,51 +61,88 @@ pub struct Model {
     /// The format of the file.
     #[serde(deserialize_with = "crate::files::upgraded")]
     pub format_version: u32,
-    /// The choice function.
+    /// The choice function of the network, or the one that placed the prototypes.
     pub expression: Expr,
-    /// The network's parameters.
+    /// Its parameters.
     #[serde(flatten)]
     pub params: Params,
-    /// The rules that merged the prototypes, if any did.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub merging: Option<Merging>,
     /// From the table's columns to features.
     pub scaler: Scaler,
-    /// Without them, the function's points are the scaled features.
-    pub coordinates: Option<Coordinates>,
     /// The column that held the training rows' classes.
     pub label: Option<String>,
     /// What a category's `class` stands for; empty if no row had one.
     pub classes: Vec<String>,
-    /// Of the rows that the network was trained on.
+    /// Of the rows that it was trained on.
     pub trained_on: Fingerprint,
+    /// Some rows came one at a time, and that fingerprint lacks them.
+    has_unrecorded_rows: bool,
     /// Of each table that the function was searched on.
     pub searched_on: Vec<Fingerprint>,
     /// The share of ordinary rows that it calls novel.
     pub false_alarms: f64,
-    /// The user set ρ, so in a stream the network goes on learning by its own rule.
-    pub keeps_vigilance: bool,
-    /// How a row's category is found.
-    pub assignment: Assignment,
-    /// The nodes of the network. There are none once references answer.
-    pub prototypes: Vec<art::Category>,
-    /// The number of each prototype's category.
-    pub prototype_categories: Vec<u32>,
-    /// In the order of their numbers.
-    pub categories: Vec<Category>,
+    /// What it answers with.
+    #[serde(flatten)]
+    pub categories: Categories,
+    /// What finds a row's category.
+    pub body: Body,
     alarm: Alarm,
-    progress: Progress,
+}
+
+/// The two kinds of model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Body {
+    /// The choice function picks a node, and each node is a category.
+    Network(Network),
+    /// The nearest prototype answers, and a category may have many.
+    Prototypes(Prototypes),
+}
+
+impl Body {
+    /// Those of a network, one for each category in turn. Prototypes have none.
+    pub fn nodes(&self) -> &[art::Category] {
+        if let Self::Network(network) = self { &network.nodes } else { &[] }
+    }
+
+    /// The number of nodes or prototypes.
+    pub fn size(&self) -> usize {
+        if let Self::Prototypes(own) = self { own.store.len() } else { self.nodes().len() }
+    }
+
+    /// The rules that merged the prototypes, if any did.
+    pub fn merging(&self) -> Option<&Merging> {
+        if let Self::Prototypes(own) = self { own.merging.as_ref() } else { None }
+    }
+
+    /// Those that a search fitted, if it has any.
+    pub fn coordinates(&self) -> Option<&Coordinates> {
+        if let Metric::Coordinates(own) = self.metric() { Some(own) } else { None }
+    }
+
+    fn metric(&self) -> &Metric {
+        let (Self::Network(Network { metric, .. }) | Self::Prototypes(Prototypes { metric, .. })) =
+            self;
+        metric
+    }
+
+    /// Clips whole rows of normalised features. Counts the cells that lay outside.
+    fn clip(&self, normaliser: &Normaliser, cells: &mut [f64]) -> usize {
+        match self {
+            Self::Prototypes(own) if !own.limits.is_empty() => own.clip(cells),
+            _ => normaliser.clip(cells),
+        }
+    }
 }
 
 impl Model {
-    /// Whether it is a Fuzzy ARTMAP.
+    /// Whether each row was to be given its class.
     pub fn is_classifier(&self) -> bool {
         self.params.task == Task::Classify
     }
 
     /// The category with this number.
     pub fn category(&self, number: u32) -> Option<&Category> {
-        self.position(number).map(|position| &self.categories[position])
+        self.categories.position(number).map(|position| &self.categories[position])
     }
 
     /// The class that a category answers with, if it has one.
@@ -104,16 +150,26 @@ impl Model {
         Some(&self.classes[self.category(category)?.class? as usize])
     }
 
-    fn position(&self, number: u32) -> Option<usize> {
-        match self.categories.get(number as usize) {
-            Some(category) if category.number == number => Some(number as usize),
-            _ => self.categories.binary_search_by_key(&number, |category| category.number).ok(),
-        }
+    /// The name of a column that an answer gives as its `because`.
+    pub fn alarm_column(&self, because: u32) -> &str {
+        self.alarm.columns.name(because as usize)
     }
 
-    fn category_mut(&mut self, number: u32) -> &mut Category {
-        let position = self.position(number).expect("only listed categories are referred to");
-        &mut self.categories[position]
+    /// Whether its training rows depended on their neighbours.
+    pub fn is_serial(&self) -> bool {
+        self.alarm.serial.is_some()
+    }
+
+    /// The columns that had not settled in training, which the alarm judges by their changes.
+    pub fn wandering_columns(&self) -> impl Iterator<Item = &str> {
+        self.alarm.columns.wandering()
+    }
+
+    /// The training columns that it leaves out because they never varied.
+    pub fn constant_columns(&self) -> impl Iterator<Item = &str> {
+        let varying = self.scaler.used_columns().chain(self.alarm.columns.varying());
+        let varying = rustc_hash::FxHashSet::from_iter(varying);
+        self.scaler.column_names().filter(move |name| !varying.contains(name))
     }
 
     /// The held-out rows that the alarm was calibrated on. It is 0 for a model of format 1, whose
@@ -124,46 +180,35 @@ impl Model {
 
     /// Says so if those rows are too few to vouch for a rate of false alarms.
     pub fn calibration_warning(&self, rate: f64) -> Option<String> {
-        let (rows, needed) = (self.calibration_rows(), (1.0 / rate).ceil() as usize - 1);
-        (rows < needed).then(|| match rows {
-            0 => format!(
-                "The alarm was calibrated on no rows, which is too few for false alarms of {rate}, \
-                 so novelty is only an estimate; fit the model again on {needed} rows or more."
-            ),
-            _ => format!(
-                "The alarm was calibrated on {}, too few for false alarms of {rate}, which take \
-                 {needed}; only rows well beyond all of them are novel.",
-                crate::table::counted(rows, "row")
-            ),
-        })
+        self.alarm.warning(rate)
     }
 
     fn is_novel(&self, novelty: f64) -> bool {
         novelty >= 1.0 || novelty > 1.0 - self.false_alarms
     }
 
-    /// The probability of `class` for a row with these nearest references; NaN without a class.
-    fn confidence(&self, nearest: &[Neighbour], class: Option<u32>) -> f64 {
-        class.map_or(f64::NAN, |class| self.alarm.confidence(nearest, class, self.is_classifier()))
+    /// The prototypes that weigh a row's classes, where the alarm's baseline does not: it knows
+    /// nothing of a drift or of a class that came later.
+    fn own_witnesses(&self, class: Option<u32>, novelty: f64) -> Option<&Prototypes> {
+        let Body::Prototypes(own) = &self.body else { return None };
+        let is_unknown = class.is_some() && !self.alarm.baseline.classes().any(|own| own == class);
+        (self.is_classifier() || self.is_novel(novelty) || is_unknown).then_some(own)
     }
 
-    /// The length of a point.
-    fn dimensions(&self) -> usize {
-        self.coordinates.as_ref().map_or_else(|| self.scaler.width(), |c| c.axes.len())
-    }
-
-    /// The network and its engine.
-    fn restore(&self) -> Result<(Engine, Network)> {
-        let engine = Engine::new(&self.expression, &self.params, self.scaler.width());
-        let network = engine.restore(&self.prototypes, self.dimensions())?;
-        Ok((engine, network))
-    }
-
-    /// Those of merged prototypes.
-    fn centroids(&self) -> Centroids {
-        let mut centroids = Centroids::empty(self.dimensions());
-        self.prototypes.iter().for_each(|prototype| centroids.push(&prototype.centroid));
-        centroids
+    /// For a row that was answered with `class`, from what a search of `store` has `found`.
+    fn evidence<'a>(
+        &self,
+        (store, found): (&'a Store, &'a [Neighbour]),
+        class: Option<u32>,
+        novelty: f64,
+    ) -> Evidence<'a> {
+        let given = class.and_then(|own| match store.classes().any(|other| other == class) {
+            // A classifier's answer is always its likeliest class.
+            true => self.is_classifier().then_some((own, 1.001)),
+            // The less like the known classes a row is, the surer it is of a later one.
+            false => Some((own, 1.0 / (1.0 - novelty).clamp(1e-4, 0.999))),
+        });
+        Evidence { store, found, sharpness: self.alarm.sharpness, given }
     }
 }
 

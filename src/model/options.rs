@@ -1,14 +1,26 @@
 //! What the user can say about a training.
 
+use std::borrow::Cow;
+
 use super::check_false_alarms;
-use super::merged::Grouping;
 use crate::art::{Params, Rules, Task};
 use crate::evaluate::{MAX_CATEGORIES, Presentation, check_orders, training_rows};
 use crate::expr::{Expr, Node};
-use crate::function::{Ccf, Fixed, Function, Merging, Space, Winner};
+use crate::function::{Ccf, Fixed, Function, Merging, Prototypes, Space, Winner};
 use crate::random::Seed;
 use crate::table::{Fingerprint, Scaler, Table};
 use crate::{Result, merge, refuse};
+
+/// Where the categories of prototypes come from.
+#[derive(Clone, Copy)]
+pub(super) enum Grouping<'a> {
+    /// The prototypes are placed here, and these rules merge them.
+    Rules(&'a Merging),
+    /// A search placed them among labelled rows.
+    Stored(&'a Prototypes),
+    /// Each class is a category.
+    Classes,
+}
 
 /// What is not set comes from the winner or the model that training starts from, else from the
 /// defaults.
@@ -38,6 +50,8 @@ pub struct FitOptions {
     pub max_categories: usize,
     /// The share of ordinary rows that the model calls novel.
     pub false_alarms: Option<f64>,
+    /// In a stream, the alarm follows the rows, and so flags only glitches.
+    pub moving_baseline: bool,
     /// Train on every row, also where a winner suits fewer.
     pub all_rows: bool,
     /// Use a winner's stored ranges, also for a table that seems to be in other units.
@@ -58,6 +72,7 @@ impl Default for FitOptions {
             seed: 0,
             max_categories: MAX_CATEGORIES,
             false_alarms: None,
+            moving_baseline: false,
             all_rows: false,
             keep_ranges: false,
         }
@@ -68,8 +83,13 @@ impl FitOptions {
     /// The parameters of a new model, before any choice of ρ. Refuses all that needs no table.
     pub fn params(&self) -> Result<Params> {
         let params = self.over(self.function().map_or_else(Params::default, |own| own.params))?;
-        if self.merging().is_some() && params.task == Task::Classify {
-            refuse!("this function merges prototypes, so it cannot classify; give another "[ccf]);
+        let sets_network =
+            self.fixed != Fixed::default() || (self.epochs, self.rules) != (None, None);
+        if matches!(self.grouping(), Some(Grouping::Classes)) && sets_network {
+            refuse!(
+                "a classifier of prototypes has no network; leave out " [rho] ", " [alpha] ", "
+                [beta] ", " [epochs] " and " [rules] ", or give another " [ccf]
+            );
         }
         Ok(params)
     }
@@ -98,11 +118,13 @@ impl FitOptions {
         own.or(self.ccf.as_ref().map(Ccf::expression)).map_or_else(Expr::weber, Expr::clone)
     }
 
-    /// `None` where each prototype is a category. Stored prototypes settle the categories, so
+    /// `None` for a network. Stored prototypes settle the categories, so
     /// they are passed over if the user asks for others.
     pub(super) fn grouping(&self) -> Option<Grouping<'_>> {
         let stored = self.function()?.prototypes().filter(|_| !self.overrides_winner());
-        stored.map(Grouping::Stored).or(self.merging().map(Grouping::Rules))
+        let classifies = self.task == Some(Task::Classify);
+        let merged = |rules| if classifies { Grouping::Classes } else { Grouping::Rules(rules) };
+        stored.map(Grouping::Stored).or(self.merging().map(merged))
     }
 
     fn overrides_winner(&self) -> bool {
@@ -114,10 +136,24 @@ impl FitOptions {
         self.function()?.merging.as_ref()
     }
 
-    /// They only serve to bound a classifier's errors, and merged prototypes make none.
+    /// They only serve to bound a classifier's errors, on which merging rules have no bearing.
     pub(super) fn searched_on(&self) -> Vec<Fingerprint> {
         let winner = self.winner().filter(|_| self.merging().is_none());
         winner.map_or_else(Vec::new, |winner| winner.origin.fingerprints.clone())
+    }
+
+    /// Whether each of the table's features is one that the winner uses.
+    pub(super) fn are_chosen(&self, table: &Table) -> Result<Vec<bool>> {
+        self.function()
+            .map_or_else(|| Ok(vec![true; table.features.len()]), |own| own.columns.among(table))
+    }
+
+    /// The table with only those.
+    pub(super) fn chosen_columns<'a>(&self, table: &'a Table) -> Result<Cow<'a, Table>> {
+        Ok(match self.function().filter(|own| !own.columns.chosen.is_empty()) {
+            Some(function) => Cow::Owned(function.columns.of(table.clone())?),
+            None => Cow::Borrowed(table),
+        })
     }
 
     /// The rows to train on, unless that is all. A winner's parameters suit as many as they were

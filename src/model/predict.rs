@@ -3,13 +3,15 @@
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{Assignment, Model};
-use crate::art::{Centroids, Engine, Network, Rows};
-use crate::table::{Matrix, Normaliser, Source, Table};
-use crate::{Error, Halt, Result, refuse};
+use super::prototypes::Located;
+use super::{Body, Categories, Model, Reason};
+use crate::alarm::{Cells, Observation};
+use crate::art::{Centroids, Engine, Network, Params, Rows};
+use crate::expr::Expr;
+use crate::table::{Matrix, Normaliser, Scaler, Source, Table};
+use crate::{Error, Halt, Result, parallel, refuse};
 
 /// A block of about this many cells stays in the cache from its scaling to its answers.
 const BLOCK_CELLS: usize = 1 << 14;
@@ -27,7 +29,7 @@ pub enum Input<'a> {
     Parts(usize, &'a (dyn Fn(Range<usize>) -> Result<Table> + Sync)),
 }
 
-/// How much to work out for each row. Each level adds to the one before.
+/// How much to work out for each row. Each level has all that `Novelty` has, but the first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Detail {
     /// Only `labels`, which is several times faster.
@@ -36,6 +38,10 @@ pub enum Detail {
     Novelty,
     /// Also `probabilities`.
     Probabilities,
+    /// Also `because`.
+    Because,
+    /// Also `because` and `reasons`.
+    Reasons,
 }
 
 /// The answers for some rows. What was not asked for is empty.
@@ -47,6 +53,10 @@ pub struct Predicted {
     pub novelty: Vec<f64>,
     /// The novelty is above 1 less the model's `false_alarms`.
     pub novel: Vec<bool>,
+    /// For a novel row, the column that contributes most; see [`Model::alarm_column`].
+    pub because: Vec<Option<u32>>,
+    /// For a novel row, the three that do.
+    pub reasons: Vec<Vec<Reason>>,
     /// The probability of the category's class, or NaN if it has none. Empty without any classes.
     pub confidence: Vec<f64>,
     /// For each row in turn, the probability of each of the model's classes.
@@ -77,155 +87,197 @@ impl std::ops::AddAssign for Adjusted {
 }
 
 impl Model {
-    /// Each row's category, novelty and confidence. Columns are found by name.
+    /// Each row's category, novelty, confidence and `because`. Columns are found by name.
     pub fn predict(&self, table: &Table, halt: &Halt) -> Result<Predicted> {
-        self.answer(Input::Table(table), Detail::Novelty, halt)
+        self.answer(Input::Table(table), Detail::Because, halt)
     }
 
     /// The same for rows in any form, and with more or less detail.
     pub fn answer(&self, input: Input, detail: Detail, halt: &Halt) -> Result<Predicted> {
-        let clock = Instant::now();
-        let predictor = Predictor::new(self, detail, halt)?;
-        let blocks = match input {
-            Input::Table(table) => predictor.all(&self.scaler.source(table)?)?,
-            Input::Numbers(numbers) => predictor.all(&self.scaler.source_of_numbers(numbers)?)?,
-            Input::Parts(rows, part) => predictor.in_blocks(rows, |rows| {
-                predictor.block(&self.scaler.source(&part(rows.clone())?)?, 0..rows.len())
-            })?,
+        let (clock, function) = (Instant::now(), (&self.expression, &self.params));
+        let finder = Finder::new(&self.scaler, &self.body, function, &self.categories, halt)?;
+        let block = |source: &Source, cells: &Cells, rows: Range<usize>| {
+            let (mut out, scaled) = finder.block(source, rows.clone())?;
+            if detail > Detail::Categories {
+                self.judge(cells, rows, &scaled, detail, &mut out);
+            }
+            Ok(out)
         };
-        let (mut all, mut finding, mut total) = (Predicted::default(), 0.0, f64::MIN_POSITIVE);
-        all.labels.reserve(blocks.iter().map(|(block, _)| block.labels.len()).sum());
-        for (block, spent) in blocks {
-            all.labels.extend(block.labels);
-            all.novelty.extend(block.novelty);
-            all.confidence.extend(block.confidence);
-            all.probabilities.extend(block.probabilities);
-            all.adjusted += block.adjusted;
-            (finding, total) = (finding + block.predict_seconds, total + spent.as_secs_f64());
+        let all = |source: Source, cells: Cells| {
+            finder.in_blocks(source.rows, clock, &|rows| block(&source, &cells, rows))
+        };
+        let (scaler, columns) = (&self.scaler, &self.alarm.columns);
+        match input {
+            Input::Table(table) => all(scaler.source(table)?, columns.cells_of(table)),
+            Input::Numbers(numbers) => {
+                let names = Vec::from_iter(scaler.used_columns());
+                all(scaler.source_of_numbers(numbers)?, columns.cells_of_numbers(numbers, &names))
+            }
+            Input::Parts(rows, part) => finder.in_blocks(rows, clock, &|rows| {
+                // With the row before, from which a wandering column changes.
+                let first = rows.start.saturating_sub(1);
+                let table = part(first..rows.end)?;
+                let own = rows.start - first..rows.end - first;
+                block(&scaler.source(&table)?, &columns.cells_of(&table), own)
+            }),
         }
-        all.novel = all.novelty.iter().map(|&novelty| self.is_novel(novelty)).collect();
-        all.predict_seconds = clock.elapsed().as_secs_f64() * finding / total;
-        Ok(all)
+    }
+
+    /// Adds what the alarm says of some rows, and how sure their classes are.
+    fn judge(
+        &self,
+        cells: &Cells,
+        rows: Range<usize>,
+        scaled: &Matrix,
+        detail: Detail,
+        out: &mut Predicted,
+    ) {
+        let (mut located, mut index) = (Located::default(), 0);
+        self.alarm.observe_all(cells, rows, &mut |number, row: &Observation| {
+            let novelty = self.alarm.novelty(row);
+            let is_novel = self.is_novel(novelty);
+            out.novelty.push(novelty);
+            out.novel.push(is_novel);
+            if detail >= Detail::Because {
+                out.because.push(is_novel.then(|| self.alarm.because(row)));
+            }
+            if detail == Detail::Reasons {
+                let value = |column| cells.value(number, column);
+                out.reasons.push(if is_novel {
+                    self.alarm.reasons(row, &value)
+                } else {
+                    Vec::new()
+                });
+            }
+            if !self.classes.is_empty() {
+                let class = self.category(out.labels[index]).and_then(|category| category.class);
+                let own = self.own_witnesses(class, novelty);
+                own.inspect(|own| own.locate(scaled.row(index), &mut located));
+                let witnesses = own.map_or((&self.alarm.baseline, &row.found[..]), |own| {
+                    (&own.store, &located.found)
+                });
+                let evidence = self.evidence(witnesses, class, novelty);
+                out.confidence.push(class.map_or(f64::NAN, |class| evidence.confidence(class)));
+                if detail == Detail::Probabilities {
+                    out.probabilities.extend(evidence.probabilities(self.classes.len()));
+                }
+            }
+            index += 1;
+        });
     }
 }
 
-/// What finds a scaled row's prototype.
-enum Finder {
-    Network(Box<(Engine, Network)>),
-    Centroids(Box<Centroids>),
-    /// The alarm's search has found the category already.
-    References,
+/// Each row's category, from the parts of a model that is still being fitted.
+pub(super) fn categories_of(
+    table: &Table,
+    scaler: &Scaler,
+    body: &Body,
+    function: (&Expr, &Params),
+    categories: &Categories,
+    halt: &Halt,
+) -> Result<(Vec<u32>, Adjusted)> {
+    let (finder, source) =
+        (Finder::new(scaler, body, function, categories, halt)?, scaler.source(table)?);
+    let all = finder
+        .in_blocks(source.rows, Instant::now(), &|rows| Ok(finder.block(&source, rows)?.0))?;
+    Ok((all.labels, all.adjusted))
 }
 
-struct Predictor<'a> {
-    model: &'a Model,
-    finder: Finder,
+/// Finds rows' categories.
+struct Finder<'a> {
+    body: &'a Body,
+    layout: Layout,
+    /// The category of each node or prototype.
+    categories: Vec<u32>,
     normaliser: Normaliser,
-    detail: Detail,
+    width: usize,
     halt: &'a Halt,
 }
 
-impl<'a> Predictor<'a> {
-    fn new(model: &'a Model, detail: Detail, halt: &'a Halt) -> Result<Self> {
-        let finder = match model.assignment {
-            Assignment::Choice => Finder::Network(Box::new(model.restore()?)),
-            Assignment::NearestPrototype => Finder::Centroids(Box::new(model.centroids())),
-            Assignment::NearestReference => Finder::References,
+/// A body, laid out for many rows.
+enum Layout {
+    Network(Box<(Engine, Network)>),
+    Centroids(Box<Centroids>),
+}
+
+impl<'a> Finder<'a> {
+    fn new(
+        scaler: &Scaler,
+        body: &'a Body,
+        (expression, params): (&Expr, &Params),
+        categories: &Categories,
+        halt: &'a Halt,
+    ) -> Result<Self> {
+        let (normaliser, width) = (scaler.normaliser(), scaler.width());
+        let (layout, categories) = match body {
+            Body::Network(own) => (
+                Layout::Network(Box::new(own.restore(expression, params, width)?)),
+                categories.iter().map(|category| category.number).collect(),
+            ),
+            Body::Prototypes(own) => (
+                Layout::Centroids(Box::new(Centroids::new(&own.store.points()))),
+                own.store.iter().map(|(_, category, _)| category).collect(),
+            ),
         };
-        Ok(Self { model, finder, normaliser: model.scaler.normaliser(), detail, halt })
+        Ok(Self { body, layout, categories, normaliser, width, halt })
     }
 
-    fn all(&self, source: &Source) -> Result<Vec<(Predicted, Duration)>> {
-        self.in_blocks(source.rows, |rows| self.block(source, rows))
-    }
-
-    /// Each block's answers and the time that they took, on all threads.
+    /// The answers of all the blocks, on all threads, for work that began at `start`.
     fn in_blocks(
         &self,
         rows: usize,
-        answer: impl Fn(Range<usize>) -> Result<Predicted> + Sync,
-    ) -> Result<Vec<(Predicted, Duration)>> {
-        let size = match self.finder {
-            Finder::Network(_) => NETWORK_ROWS,
-            _ => (BLOCK_CELLS / self.model.scaler.width()).clamp(64, NETWORK_ROWS),
+        start: Instant,
+        answer: &(dyn Fn(Range<usize>) -> Result<Predicted> + Sync),
+    ) -> Result<Predicted> {
+        let size = match self.layout {
+            Layout::Network(_) => NETWORK_ROWS,
+            Layout::Centroids(_) => (BLOCK_CELLS / self.width).clamp(64, NETWORK_ROWS),
         };
-        let timed = |first: usize| {
+        let timed = |first: usize| -> Result<(Predicted, Duration)> {
             if self.halt.is_due() {
                 return Err(Error::Interrupted);
             }
             let clock = Instant::now();
             Ok((answer(first..rows.min(first + size))?, clock.elapsed()))
         };
-        if rows <= size {
-            return (0..rows).step_by(size).map(timed).collect();
+        let (mut all, mut finding, mut total) = (Predicted::default(), 0.0, f64::MIN_POSITIVE);
+        all.labels.reserve(rows);
+        for (block, spent) in parallel::try_map((0..rows).step_by(size), timed)? {
+            all.labels.extend(block.labels);
+            all.novelty.extend(block.novelty);
+            all.novel.extend(block.novel);
+            all.because.extend(block.because);
+            all.reasons.extend(block.reasons);
+            all.confidence.extend(block.confidence);
+            all.probabilities.extend(block.probabilities);
+            all.adjusted += block.adjusted;
+            (finding, total) = (finding + block.predict_seconds, total + spent.as_secs_f64());
         }
-        (0..rows).into_par_iter().step_by(size).map(timed).collect()
+        all.predict_seconds = start.elapsed().as_secs_f64() * finding / total;
+        Ok(all)
     }
 
-    fn block(&self, source: &Source, rows: Range<usize>) -> Result<Predicted> {
-        let (model, alarm) = (self.model, &self.model.alarm);
-        let mut out = Predicted::default();
-        let mut scaled = Matrix::zeros(rows.len(), model.scaler.width());
+    /// Some rows' categories, and their scaled features.
+    fn block(&self, source: &Source, rows: Range<usize>) -> Result<(Predicted, Matrix)> {
+        let (mut out, mut scaled) = (Predicted::default(), Matrix::zeros(rows.len(), self.width));
         out.adjusted.unseen = source.gather(rows.start, scaled.values_mut());
         out.adjusted.filled = self.normaliser.normalise(scaled.values_mut());
-
-        let mut clock = Instant::now();
-        let by_references = matches!(self.finder, Finder::References);
-        let nearest = match by_references || self.detail > Detail::Categories {
-            true => alarm.references.search_all(&alarm.whitening.apply_all(&scaled)),
-            false => Vec::new(),
-        };
-        let nearest = nearest.chunks(alarm.references.classes().len().max(1));
-        let clipped = self.normaliser.clip(scaled.values_mut());
-        if clipped > 0 && source.has_infinity(rows.clone()) {
+        out.adjusted.clipped = self.body.clip(&self.normaliser, scaled.values_mut());
+        if out.adjusted.clipped > 0 && source.has_infinity(rows) {
             refuse!("a row has an infinity");
         }
-        if by_references {
-            let category = |nearest| alarm.references[alarm.references.judge(nearest).0].category;
-            out.labels = nearest.clone().map(category).collect();
-        } else {
-            (out.adjusted.clipped, clock) = (clipped, Instant::now());
-            out.labels = self.find(&scaled)?;
-        }
-        out.predict_seconds = clock.elapsed().as_secs_f64();
-        if self.detail == Detail::Categories {
-            return Ok(out);
-        }
-
-        let classes = model.classes.len();
-        for ((row, nearest), &label) in rows.zip(nearest).zip(&out.labels) {
-            let score = alarm.references.judge(nearest).1;
-            let is_blank = source.is_blank(row);
-            out.novelty.push(if is_blank { 1.0 } else { alarm.calibration.novelty(score) });
-            if classes == 0 {
-                continue;
-            }
-            let class = model.category(label).and_then(|category| category.class);
-            out.confidence.push(model.confidence(nearest, class));
-            if self.detail == Detail::Probabilities {
-                let first = out.probabilities.len();
-                out.probabilities.resize(first + classes, 0.0);
-                let decided = class.filter(|_| model.is_classifier());
-                alarm.probabilities(nearest, decided, &mut out.probabilities[first..]);
-            }
-        }
-        Ok(out)
-    }
-
-    /// The category of each row's prototype.
-    fn find(&self, scaled: &Matrix) -> Result<Vec<u32>> {
-        let points = self.model.coordinates.as_ref().map(|axes| axes.apply(scaled));
-        let points = points.as_ref().unwrap_or(scaled);
-        let mut labels = match &self.finder {
-            Finder::Network(restored) => {
-                let ((engine, network), rows) = (&**restored, Rows { points, ..Rows::new(scaled) });
+        let (clock, points) = (Instant::now(), self.body.metric().apply_all(&scaled));
+        let points = points.as_ref().unwrap_or(&scaled);
+        out.labels = match &self.layout {
+            Layout::Network(restored) => {
+                let ((engine, network), rows) =
+                    (&**restored, Rows { points, ..Rows::new(&scaled) });
                 engine.predict(network, rows, self.halt).map_err(|_| Error::Interrupted)?.labels
             }
-            Finder::Centroids(centroids) => centroids.labels(points.values()),
-            Finder::References => unreachable!("such a model has no prototypes"),
+            Layout::Centroids(centroids) => centroids.labels(points.values()),
         };
-        let categories = &self.model.prototype_categories;
-        labels.iter_mut().for_each(|label| *label = categories[*label as usize]);
-        Ok(labels)
+        out.labels.iter_mut().for_each(|label| *label = self.categories[*label as usize]);
+        out.predict_seconds = clock.elapsed().as_secs_f64();
+        Ok((out, scaled))
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{Assignment, Category, Model};
+use super::{Body, Category, Model};
 use crate::table::{Feature, GRID};
 
 /// A category in the table's own terms: its box, or its centre and spread.
@@ -86,7 +86,7 @@ impl Model {
             class: self.class_of(category.number),
             rows: category.rows,
             new_category: category.is_new,
-            conditions: match category.centre.is_empty() && self.assignment == Assignment::Choice {
+            conditions: match category.centre.is_empty() && !self.body.nodes().is_empty() {
                 true => self.box_conditions(position, &features),
                 false => centre_conditions(category, &features),
             },
@@ -96,8 +96,8 @@ impl Model {
     /// For each category, the complement-coded weights of its box. Where it has none, they are
     /// those of the box of two standard deviations round its centre, within [0, 1].
     pub fn weights(&self) -> Vec<Vec<f64>> {
-        if self.assignment == Assignment::Choice {
-            return self.prototypes.iter().map(|prototype| prototype.weights.clone()).collect();
+        if let Body::Network(own) = &self.body {
+            return own.nodes.iter().map(|node| node.weights.clone()).collect();
         }
         let weights = |Category { centre, variances, .. }: &Category| {
             let sides = || centre.iter().zip(variances).map(|(c, v)| (c, 2.0 * v.abs().sqrt()));
@@ -140,7 +140,7 @@ impl Model {
 
     /// The low and high end of a prototype's box in one scaled feature.
     pub(super) fn sides(&self, prototype: usize, feature: usize) -> (f64, f64) {
-        let weights = &self.prototypes[prototype].weights;
+        let weights = &self.body.nodes()[prototype].weights;
         (weights[feature], 1.0 - weights[weights.len() / 2 + feature])
     }
 }

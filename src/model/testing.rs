@@ -12,7 +12,7 @@ impl Model {
     /// has never seen counts as an error.
     pub fn test(&self, table: &Table, delta: f64, halt: &Halt) -> Result<TestBound> {
         let (table, classes) = self.labelled(table, "bound test")?;
-        if self.progress.has_unrecorded_rows {
+        if self.has_unrecorded_rows {
             refuse!(
                 "the model has learned rows one at a time, so it cannot tell whether it has seen \
                  these; count its errors on new rows, and give them as " [errors] " and " [rows]

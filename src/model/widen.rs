@@ -4,12 +4,11 @@
 //! classes that lie outside the box are kept out. Faces that the rest make needless are dropped,
 //! and each one left moves out to the first row that it alone stops.
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::rules::{roundest, unscale};
-use super::{Assignment, Condition, Model};
+use super::{Condition, Model};
 use crate::table::{Feature, GRID, Matrix, Table, Values};
 use crate::{Error, Halt, Result, refuse};
 
@@ -33,7 +32,7 @@ impl Model {
     /// the training median, as it does in prediction.
     pub fn general_rules(&self, table: &Table, halt: &Halt) -> Result<Vec<GeneralRule<'_>>> {
         let (table, classes) = self.labelled(table, "inspect")?;
-        if self.assignment != Assignment::Choice {
+        if self.body.nodes().is_empty() {
             refuse!([general] " widens boxes, and this model's categories are not boxes");
         }
         let widener = Widener {
@@ -46,7 +45,7 @@ impl Model {
         let widen = |category| {
             if halt.is_due() { Err(Error::Interrupted) } else { Ok(widener.widen(category)) }
         };
-        (0..self.categories.len()).into_par_iter().map(widen).collect()
+        crate::parallel::try_map(0..self.categories.len(), widen)
     }
 }
 
@@ -79,7 +78,7 @@ struct Widener<'m, 't> {
 
 impl<'m> Widener<'m, '_> {
     fn widen(&self, category: usize) -> GeneralRule<'m> {
-        let class = self.model.prototypes[category].class;
+        let class = self.model.body.nodes()[category].class;
         let all_faces: Vec<Face> = (0..self.features.len())
             .flat_map(|feature| {
                 let (low, high) = self.model.sides(category, feature);
@@ -93,7 +92,7 @@ impl<'m> Widener<'m, '_> {
         let rivals: Vec<&[f64]> =
             rows().filter(|(_, c)| **c != class).map(|(row, _)| row).collect();
         let mut faces = loosen(cover(&all_faces, &rivals), &rivals);
-        faces.sort_by_key(|(face, _)| (face.feature, face.sign > 0.0));
+        crate::sorting::sort_by_key(&mut faces, |(face, _)| (face.feature, face.sign > 0.0));
 
         let covered = rows().filter(|(row, _)| !faces.iter().any(|(face, _)| face.stops(row)));
         let (covers, wrong) = covered

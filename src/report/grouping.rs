@@ -23,13 +23,13 @@ const MOST_GROUPS: usize = 10;
 pub fn describe(model: &Model, table: &Table, labels: &[u32], figures: &Figures) -> Result<Markup> {
     let dots: Vec<usize> = scattered(labels.len()).take(MOST_DOTS).collect();
     let scaled = model.scaler.apply(&table.select(&dots))?.matrix;
-    let points = model.coordinates.as_ref().map(|coordinates| coordinates.apply(&scaled));
+    let points = model.body.coordinates().map(|coordinates| coordinates.apply(&scaled));
     let plane = principal_components(points.unwrap_or(scaled));
     let categories = Groups::of(labels, |category| category.to_string());
     let by_category = |inks: &[Ink]| {
         let caption = html! {
             "The first two principal components of "
-            @if model.coordinates.is_some() { "the function’s own coordinates" }
+            @if model.body.coordinates().is_some() { "the function’s own coordinates" }
             @else { "the scaled features" }
             @if dots.len() < labels.len() { ", for a sample of " (grouped(dots.len())) " rows" } "."
         };

@@ -19,6 +19,7 @@ pub use sample_bound::{Hypotheses, Learner, SampleBound, bound_samples};
 pub use significance::{TTest, corrected_paired, holm, student, welch};
 pub use spread::Spread;
 pub use test_bound::{TestBound, bound_test};
+pub(crate) use whitening::Whitening;
 pub use whitening::inverse_root;
 
 use crate::{Parameter, Result, refuse};
@@ -26,6 +27,16 @@ use crate::{Parameter, Result, refuse};
 /// The arithmetic mean; NaN of no values.
 pub fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
+}
+
+/// Numbers keys from 0, in the order in which they first come.
+pub(crate) fn renumbered(keys: impl Iterator<Item = u64>) -> Vec<u32> {
+    let mut numbers = rustc_hash::FxHashMap::default();
+    let number = |key| {
+        let next = numbers.len() as u32;
+        *numbers.entry(key).or_insert(next)
+    };
+    keys.map(number).collect()
 }
 
 /// Refuses an error or a risk that is not strictly between 0 and 1.

@@ -94,6 +94,12 @@ impl Values {
         }
     }
 
+    /// The place of a text, in any spelling, among the sorted values of training.
+    pub(crate) fn position(text: &String, known: &[String]) -> Option<usize> {
+        let loosely = || super::match_names(std::slice::from_ref(text), known)[0];
+        known.binary_search(text).ok().or_else(loosely)
+    }
+
     pub(super) fn len(&self) -> usize {
         match self {
             Self::Numbers(numbers) => numbers.len(),

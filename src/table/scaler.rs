@@ -2,14 +2,16 @@
 
 mod apply;
 mod range;
+mod spare;
 mod units;
 mod wild;
 
-pub(crate) use apply::{Normaliser, Source};
+pub(crate) use apply::{FURTHEST, Normaliser, Source};
 use range::Range;
 use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+pub(super) use spare::Spare;
 pub use wild::WildCells;
 
 use super::{Column, MAX_CELLS, MAX_FEATURES, Matrix, Table, Values, check_size, counted};
@@ -43,6 +45,8 @@ pub(super) enum Scale {
     /// Left out. It is listed so that a table without a header can be matched by position.
     Constant {
         name: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        spare: Option<Spare>,
     },
 }
 
@@ -245,7 +249,7 @@ impl Scale {
     fn fit(column: &Column) -> Self {
         let name = column.name.clone();
         match &column.values {
-            values if values.is_constant() => Self::Constant { name },
+            values if values.is_constant() => Self::Constant { name, spare: None },
             Values::Numbers(numbers) => {
                 let Range { min, max, median, bulk, .. } = Range::of(numbers);
                 Self::Number { name, min, max, fill: median, bulk: Some(bulk) }
@@ -263,13 +267,19 @@ impl Scale {
     }
 
     pub(super) fn name(&self) -> &str {
-        let (Self::Number { name, .. } | Self::Text { name, .. } | Self::Constant { name }) = self;
+        let (Self::Number { name, .. } | Self::Text { name, .. } | Self::Constant { name, .. }) =
+            self;
         name
     }
 
     /// Those of a text column.
     pub(super) fn values(&self) -> Option<&[String]> {
-        if let Self::Text { values, .. } = self { Some(values) } else { None }
+        match self {
+            Self::Text { values, .. } | Self::Constant { spare: Some(Spare::Text(values)), .. } => {
+                Some(values)
+            }
+            _ => None,
+        }
     }
 
     pub(super) fn width(&self) -> usize {

@@ -18,18 +18,21 @@ use super::{Scaler, Values};
 use crate::{Error, Result, message, refuse};
 
 /// One cell of a [`Row`].
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[serde(untagged)]
 pub enum Value {
     /// NaN is a gap.
     Number(f64),
     /// [`Values::GAP`] is a gap.
     Text(String),
+    /// Of a spare column that the rows do not have.
+    Absent,
 }
 
 /// A row of a [`RowStream`].
 #[derive(Clone, Copy, Debug)]
 pub struct Row<'a> {
-    /// One for each of [`Scaler::used_columns`], in that order.
+    /// One for each of [`Scaler::row_columns`], in that order.
     pub values: &'a [Value],
     /// Its label, if it has one.
     pub class: Option<&'a str>,
@@ -53,8 +56,9 @@ pub struct RowStream {
     /// The mark that the rows so far have shown.
     decimal: Option<Decimal>,
     options: ReadOptions,
-    /// Each used column's position, and a text column's values in training.
-    used: Vec<(usize, Option<Vec<String>>)>,
+    /// Each column's position in a line and in `values`, and a text column's values in training.
+    used: Vec<(usize, usize, Option<Vec<String>>)>,
+    roles: Vec<Role>,
     label: Option<usize>,
     classes: Vec<String>,
     values: Vec<Value>,
@@ -101,19 +105,14 @@ impl RowStream {
                 break (delimiter, first);
             }
         };
-        let mut layout = Layout::find(vec![first.clone()], Some(delimiter), &expected, options)?;
-        let (used, roles) =
-            known::locate(&layout, scaler, label, options, &mut Reading::default())?;
-        let used = Vec::from_iter(used.iter().map(|&(at, s)| (at, s.values().map(<[_]>::to_vec))));
-        for (at, _) in used.iter().filter(|(_, values)| values.is_none()) {
-            layout.columns[*at].kind = Kind::Numbers;
-        }
+        let layout = Layout::find(vec![first.clone()], Some(delimiter), &expected, options)?;
         let mut tokeniser = Tokeniser::new(delimiter, 0);
         tokeniser.record = first;
         let mut stream = Self {
             waiting: (!layout.has_header).then_some(Ok(())),
-            values: vec![Value::Number(f64::NAN); used.len()],
-            label: roles.iter().position(|&role| role == Role::Label),
+            values: Vec::new(),
+            label: None,
+            roles: Vec::new(),
             decimal: options.decimal,
             options: options.clone(),
             record: Record::default(),
@@ -126,10 +125,51 @@ impl RowStream {
             tokeniser,
             layout,
             delimiter,
-            used,
+            used: Vec::new(),
         };
+        stream.bind(scaler, label)?;
         stream.look_ahead();
         Ok(stream)
+    }
+
+    /// From now on, gives the columns of this scaler.
+    pub fn bind(&mut self, scaler: &Scaler, label: Option<&str>) -> Result<()> {
+        let (used, roles) =
+            known::locate(&self.layout, scaler, label, &self.options, &mut Reading::default())?;
+        let places = rustc_hash::FxHashMap::from_iter(scaler.row_columns().zip(0..));
+        self.used = used
+            .iter()
+            .map(|&(at, s)| (at, places[s.name()], s.values().map(<[_]>::to_vec)))
+            .collect();
+        self.values = vec![Value::Absent; places.len()];
+        for &(at, place, ref values) in &self.used {
+            self.values[place] = Value::Number(f64::NAN);
+            if values.is_none() {
+                self.layout.columns[at].kind = Kind::Numbers;
+            }
+        }
+        (self.label, self.roles) = (roles.iter().position(|&role| role == Role::Label), roles);
+        Ok(())
+    }
+
+    /// The scaler's columns that the rows do not have.
+    pub fn absent<'a>(&self, scaler: &'a Scaler) -> Vec<&'a str> {
+        let pairs = scaler.row_columns().zip(&self.values);
+        pairs.filter_map(|(name, value)| (*value == Value::Absent).then_some(name)).collect()
+    }
+
+    /// The label column, else one that has a label's name.
+    pub fn likely_label(&self) -> Option<&str> {
+        let names = || self.layout.columns.iter().map(|column| &*column.name);
+        let named = || names().find(|name| super::read::header::is_label_name(name));
+        self.label.map_or_else(named, |at| names().nth(at)).filter(|_| !self.options.no_label)
+    }
+
+    /// The name and the text of each cell of the last row that may be a feature.
+    pub fn cells(&self) -> Vec<(String, String)> {
+        let free = self.roles.iter().enumerate().filter(|(_, role)| !role.is_claimed());
+        free.map(|(at, _)| (self.layout.columns[at].name.clone(), self.record.get(at).into()))
+            .collect()
     }
 
     /// The classes of training. A label such as NA is a class if it is among them, else a gap.
@@ -177,7 +217,8 @@ impl RowStream {
         let (record, forced) = (&self.record, self.options.decimal);
         self.layout.is_row(record, true)?;
         let mut has_looked = forced.is_some();
-        for (value, (at, known)) in self.values.iter_mut().zip(&self.used) {
+        for (at, place, known) in &self.used {
+            let value = &mut self.values[*place];
             if let (None, Some(number), Some(Decimal::Point)) =
                 (known, record.number(*at), self.decimal)
             {

@@ -158,7 +158,7 @@ fn printed_general_rules_contain_their_box_add_no_error_and_need_every_condition
             (model.scaler.apply(&table).unwrap().matrix, table.label.as_ref().unwrap());
         for rule in model.general_rules(&table, &halt).unwrap() {
             let (lows, complements) =
-                model.prototypes[rule.category].weights.split_at(scaled.width());
+                model.body.nodes()[rule.category].weights.split_at(scaled.width());
             let in_box = |row: usize| {
                 let mut sides = scaled.row(row).iter().zip(lows).zip(complements);
                 sides.all(|((x, low), complement)| x >= low && 1.0 - x >= *complement)

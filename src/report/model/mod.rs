@@ -1,5 +1,6 @@
 //! The page about a model: its categories in a table, and what sets each apart.
 
+mod alarms;
 mod traits;
 
 use std::cmp::Reverse;
@@ -77,6 +78,7 @@ pub fn page(model: &Model, table: &Table, halt: &Halt) -> Result<Page> {
             (figures.chart("Sizes", &described.chart(), "The rows in each category."))
         }))
         (section("The rows", grouping::describe(model, table, labels, &figures)?))
+        (section("The alarms", alarms::describe(model, &predicted, &figures)))
         (section("The model", html! {
             p { "Its choice function, which " code { "ccf-search inspect" } " shows with the rest:" }
             pre { (model.expression.to_string()) }

@@ -1,7 +1,5 @@
 //! What sets each category apart from the other rows, in the table's own units.
 
-use rayon::prelude::*;
-
 use crate::report::page::shortened;
 use crate::table::{Column, Values};
 
@@ -32,7 +30,7 @@ pub fn of(columns: &[&Column], places: &[usize], count: usize) -> Vec<Vec<Option
         Values::Numbers(numbers) => of_numbers(numbers, places, count),
         Values::Text { codes, names } => of_text(codes, names, places, count),
     };
-    columns.par_iter().map(of_column).collect()
+    crate::parallel::map(columns, of_column)
 }
 
 fn of_numbers(numbers: &[f64], places: &[usize], count: usize) -> Vec<Option<Trait>> {

@@ -137,7 +137,11 @@ pub fn recall(
     reading: &mut Reading,
 ) -> Result<Table> {
     let (used, roles) = known::locate(&rows.layout, scaler, label, &rows.options, reading)?;
-    let plan: Vec<_> = used.iter().map(|&(at, scale)| (at, scale.values().is_some())).collect();
+    let is_text = |at: usize, scale: &Scale| match scale.spare() {
+        Some(crate::table::scaler::Spare::Either) => rows.layout.columns[at].kind != Kind::Numbers,
+        _ => scale.values().is_some(),
+    };
+    let plan: Vec<_> = used.iter().map(|&(at, scale)| (at, is_text(at, scale))).collect();
     let (cells, named) = read(rows, &plan, &roles)?;
     check_numbers(rows, &plan, &cells, known::REMEDY.into(), reading)?;
     let column = |(cells, (_, scale)): (Cells, (usize, &Scale))| Column {

@@ -8,7 +8,7 @@ use crate::table::read::cell::Parsed;
 use crate::table::read::layout::{Kind, Layout, positional_name};
 use crate::table::read::options::ReadOptions;
 use crate::table::read::reading::{Reading, counted, list, quote};
-use crate::table::scaler::Scale;
+use crate::table::scaler::{Scale, Spare};
 use crate::{Parameter, Result, refuse};
 
 /// For a word among a stored scaler's numbers.
@@ -75,7 +75,7 @@ pub fn given_roles(layout: &Layout, options: &ReadOptions) -> Result<(Vec<Role>,
     Ok((given.into_iter().map(|(role, _)| role).collect(), is_code))
 }
 
-/// The columns that a scaler uses, in its order, each with its position in the table.
+/// The columns that a scaler uses, and its spare ones that the table has, each with its position in the table.
 pub type Used<'a> = Vec<(usize, &'a Scale)>;
 
 /// Finds a scaler's columns, and gives the others their roles. `label` is training's.
@@ -87,7 +87,23 @@ pub fn locate<'a>(
     reading: &mut Reading,
 ) -> Result<(Used<'a>, Vec<Role>)> {
     let mut roles = given_roles(layout, options)?.0;
-    let (used, label) = match_columns(layout, scaler, label, &roles, reading)?;
+    let (mut used, label) = match_columns(layout, scaler, label, &roles, reading)?;
+    let mut needed = Vec::from_iter(used.iter().filter(|own| own.1.width() > 0).map(|own| own.0));
+    needed.sort_unstable();
+    used.retain(|&(at, scale)| {
+        let is_plain =
+            matches!(layout.columns[at].kind, Kind::Numbers | Kind::Text | Kind::Nominal);
+        let is_free =
+            !roles[at].is_claimed() && Some(at) != label && needed.binary_search(&at).is_err();
+        scale.spare().is_none_or(|spare| is_free && (is_plain || *spare != Spare::Either))
+    });
+    let found = rustc_hash::FxHashSet::from_iter(used.iter().map(|own| own.1.name()));
+    let absent = scaler
+        .spare()
+        .filter(|own| own.spare() != Some(&Spare::Either) && !found.contains(own.name()));
+    if let absent @ [_, ..] = &Vec::from_iter(absent.map(|own| quote(own.name())))[..] {
+        reading.note(format!("without {}, which only the alarm reads", list(absent.to_vec())));
+    }
     let mut is_feature = vec![false; roles.len()];
     for &(at, _) in &used {
         if roles[at].is_claimed() {
@@ -118,7 +134,9 @@ fn match_columns<'a>(
 ) -> Result<(Used<'a>, Option<usize>)> {
     let (by_name, scales) = (layout.finder(), scaler.columns.iter().filter(|s| s.width() > 0));
     let named: Option<Used> = scales.clone().map(|s| Some((by_name(s.name())?, s))).collect();
-    let named = named.map(|used| (used, label.and_then(&by_name)));
+    let spare = scaler.spare().filter_map(|s| Some((by_name(s.name())?, s)));
+    let named =
+        named.map(|used| (used.into_iter().chain(spare).collect(), label.and_then(&by_name)));
     let is_positional = |name: &str| {
         let number = name.rsplit(' ').next().and_then(|number| number.parse::<usize>().ok());
         number.is_some_and(|number| number > 0 && name == positional_name(number - 1))
@@ -151,7 +169,8 @@ fn match_columns<'a>(
         free.retain(|at| !is_date(at));
     }
     let in_order = |positions: &[usize]| -> Used {
-        positions.iter().copied().zip(&scaler.columns).filter(|(_, s)| s.width() > 0).collect()
+        let all = positions.iter().copied().zip(&scaler.columns);
+        all.filter(|(_, s)| s.width() > 0 || s.spare().is_some()).collect()
     };
     // How many of the first cells lie within the training range, or among the training values.
     let familiar = |used: &Used| {

@@ -10,7 +10,7 @@ use crate::{Result, parallel, refuse};
 /// Columns become rows in blocks of about this many cells, which stay in the cache.
 const BLOCK_CELLS: usize = 1 << 12;
 /// No normalised feature is further from 0, so that squared distances stay finite.
-const FURTHEST: f64 = 1e9;
+pub(crate) const FURTHEST: f64 = 1e9;
 
 impl Scaler {
     /// Scales every row. Columns are found by name, and others are passed over.

@@ -2,7 +2,9 @@
 
 mod alarm;
 mod files;
+mod learning;
 mod misfits;
+mod reasons;
 mod streams;
 
 use ccf_search::art::{Coordinates, Params};
@@ -209,7 +211,7 @@ fn predict_and_inspect_speak_in_the_tables_own_terms() {
     assert!(rules.contains(first) && rules.contains("8 <= size <= 9.1"), "{rules}");
     sandbox.write("new.csv", "note,colour,size\n=1+1,pink,20\n");
     let csv = sandbox.run("predict --model m.json --dataset new.csv");
-    let header = "note,colour,size,category,novel,predicted_class,novelty,confidence";
+    let header = "note,colour,size,category,novel,predicted_class,novelty,confidence,because";
     assert!(csv.starts_with(&format!("{header}\n'=1+1,pink,20,0,")), "{csv}");
     let result = sandbox.json("predict --model m.json --dataset new.csv --out answers.csv");
     assert_eq!([&result["clipped"], &result["unseen"]], [1, 1]);
@@ -246,7 +248,7 @@ fn further_training_keeps_scaling_and_numbers_and_takes_new_classes() {
     assert_eq!((&further["labels"], &further["clipped"]), (&json!([2, 1]), &json!(1)));
     assert_eq!(sandbox.read("old.json"), saved);
     let [old, new] = ["old.json", "new.json"].map(|name| Model::read(&sandbox.path(name)).unwrap());
-    assert_eq!((&new.scaler, &new.prototypes[0]), (&old.scaler, &old.prototypes[0]));
+    assert_eq!((&new.scaler, &new.body.nodes()[0]), (&old.scaler, &old.body.nodes()[0]));
     let rows: Vec<u64> = new.categories.iter().map(|category| category.rows).collect();
     assert_eq!((new.classes.join("|"), rows), ("a|b|A new one".into(), vec![3, 3, 1]));
 }
@@ -262,7 +264,7 @@ fn batches_with_bounds_equal_one_pass_and_no_column_is_dropped() {
     };
     let first = learn(None, 0..1, Some(&bounds[..])).unwrap();
     let streamed = learn(Some(&first), 1..90, None).unwrap();
-    assert_eq!(streamed.prototypes, learn(None, 0..90, Some(&bounds)).unwrap().prototypes);
+    assert_eq!(streamed.body, learn(None, 0..90, Some(&bounds)).unwrap().body);
     assert!(learn(None, 0..1, None).unwrap_err().to_string().contains("constant in the first"));
     assert!(learn(None, 0..9, Some(&bounds[1..])).is_err());
 }
@@ -297,7 +299,7 @@ fn a_winner_brings_its_parameters_and_its_space() {
     sandbox.run("fit --dataset few.csv --ccf w.json --beta 0.5 --out m.json");
     let model = Model::read(&sandbox.path("m.json")).unwrap();
     assert_eq!(model.params, Params { beta: 0.5, ..winner.function.params });
-    let space = Space::new(model.scaler, model.coordinates);
+    let space = Space::new(model.scaler, model.body.coordinates().cloned());
     assert_eq!(Some(space), winner.function.space);
     sandbox.refuses("fit --dataset wine --ccf w.json", "fitted to the columns of \"iris\"");
     sandbox.write(

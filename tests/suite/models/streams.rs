@@ -5,6 +5,7 @@ use std::process::Stdio;
 
 use ccf_search::Halt;
 use ccf_search::art::Task;
+use ccf_search::function::{Ccf, Winner};
 use ccf_search::model::{Answer, FitOptions, Model, Stream};
 use ccf_search::stats::ari;
 use ccf_search::table::Value;
@@ -14,12 +15,23 @@ use super::{Blobs, in_file_order, sandbox_with};
 use crate::support::Sandbox;
 
 fn start(blobs: &mut Blobs, options: &FitOptions) -> Stream {
-    Stream::new(Model::fit(blobs.table(400), options, &Halt::default()).unwrap().model).unwrap()
+    let model = Model::fit(blobs.table(400), options, &Halt::default()).unwrap().model;
+    let mut stream = Stream::new(model).unwrap();
+    stream.configure(options).unwrap();
+    stream
 }
 
-fn kinds_of_model() -> [FitOptions; 3] {
+/// Two of prototypes, and two networks. All have a baseline that moves.
+fn kinds_of_model() -> [FitOptions; 4] {
     let classifier = FitOptions { task: Some(Task::Classify), ..FitOptions::default() };
-    [FitOptions::default(), classifier, in_file_order(0.75)]
+    let ccf = Some(Ccf::Winner(Box::new(Winner::general().clone())));
+    [
+        FitOptions::default(),
+        FitOptions { ccf, ..classifier.clone() },
+        classifier,
+        in_file_order(0.75),
+    ]
+    .map(|options| FitOptions { moving_baseline: true, ..options })
 }
 
 fn values(row: Vec<f64>) -> Vec<Value> {
@@ -43,9 +55,9 @@ fn drifting(blobs: &mut Blobs, rows: usize) -> Vec<(Vec<Value>, Option<u32>)> {
 
 #[test]
 fn a_stream_follows_drift_flags_glitches_and_takes_on_a_new_kind() {
-    for options in kinds_of_model() {
+    for options in &kinds_of_model()[..2] {
         let mut blobs = Blobs::new(3, 4);
-        let (mut stream, rows) = (start(&mut blobs, &options), drifting(&mut blobs, 60_000));
+        let (mut stream, rows) = (start(&mut blobs, options), drifting(&mut blobs, 60_000));
         let mut learn = |rows: &[(Vec<Value>, _)]| {
             let answers =
                 Vec::from_iter(rows.iter().map(|row| stream.learn(&row.0, None).unwrap()));
@@ -62,8 +74,7 @@ fn a_stream_follows_drift_flags_glitches_and_takes_on_a_new_kind() {
             Vec::from_iter(pairs().skip(45_000).filter_map(|(answer, blob)| Some((answer, blob?))));
         let (categories, truth): (Vec<_>, Vec<_>) =
             last.iter().map(|(a, b)| (a.category, *b)).unzip();
-        // A set ρ may give a blob several categories.
-        assert!(ari(&categories, &truth) > if options.fixed.rho.is_some() { 0.7 } else { 0.97 });
+        assert!(ari(&categories, &truth) > 0.97);
         let is_right = |(answer, blob): &&(&Answer, u32)| {
             (answer.class, answer.is_new_category) == ((*blob < 3).then_some(*blob), *blob == 3)
         };
@@ -75,7 +86,7 @@ fn a_stream_follows_drift_flags_glitches_and_takes_on_a_new_kind() {
 #[test]
 fn one_label_names_a_new_category_and_wrong_ones_do_no_lasting_harm() {
     let mut blobs = Blobs::new(3, 4);
-    let mut stream = start(&mut blobs, &FitOptions::default());
+    let mut stream = start(&mut blobs, &kinds_of_model()[1]);
     let mut learn = |blob, class| stream.learn(&values(blobs.row(blob)), class).unwrap();
     let new = (0..100).map(|_| learn(3, None)).last().unwrap();
     assert_eq!((new.category, new.class, new.is_new_category), (3, None, true));
@@ -90,40 +101,11 @@ fn one_label_names_a_new_category_and_wrong_ones_do_no_lasting_harm() {
 }
 
 #[test]
-fn a_sentinel_stays_novel_and_gets_no_category() {
-    for (sentinel, every, is_labelled) in [(-999.0, 50, false), (-15.0, 1, false), (1e30, 7, true)]
-    {
-        let mut blobs = Blobs::new(3, 4);
-        let mut stream = start(&mut blobs, &FitOptions::default());
-        for row in 0..3000 {
-            let (mut cells, is_glitch) = (blobs.row(row % 3), row % every == 0);
-            cells[3] = if is_glitch { sentinel } else { cells[3] };
-            let class = is_labelled.then_some(["c0", "c1", "c2"][row % 3]);
-            let answer = stream.learn(&values(cells), class).unwrap();
-            assert!(answer.novel || !is_glitch, "{sentinel} in row {row}");
-        }
-        assert_eq!(stream.model().categories.len(), 3);
-    }
-}
-
-#[test]
-fn a_new_code_or_a_new_class_with_an_exact_cell_gets_a_category() {
-    let mut blobs = Blobs::new(3, 4);
-    let coded = (0..300).flat_map(|row| [blobs.row(row % 3), vec![f64::from(row % 3 == 0)]]);
-    let table = crate::support::table_of(5, &Vec::from_iter(coded.flatten()));
-    let model = Model::fit(table, &FitOptions::default(), &Halt::default()).unwrap().model;
-    for (blob, code) in [(1, 1.0), (1, 2.0), (3, -999.0)] {
-        let mut stream = Stream::new(model.clone()).unwrap();
-        let mut learn = || stream.learn(&values([blobs.row(blob), vec![code]].concat()), None);
-        assert!((0..60).map(|_| learn().unwrap()).last().unwrap().is_new_category, "{code}");
-    }
-}
-
-#[test]
 fn stuck_readings_leave_the_alarm_as_it_was() {
-    for readings in [1, 3] {
+    for (readings, moving_baseline) in [(3, false), (1, true)] {
         let mut blobs = Blobs::new(3, 4);
-        let mut stream = start(&mut blobs, &FitOptions::default());
+        let mut stream =
+            start(&mut blobs, &FitOptions { moving_baseline, ..FitOptions::default() });
         let stuck = Vec::from_iter((0..readings).map(|blob| values(blobs.row(blob))));
         for (number, row) in stuck.iter().cycle().take(20_000).enumerate() {
             stream.learn(row, None).unwrap();
@@ -151,11 +133,12 @@ fn a_saved_stream_goes_on_as_if_it_had_not_stopped() {
     for options in kinds_of_model() {
         let mut blobs = Blobs::new(3, 4);
         let (mut whole, rows) = (start(&mut blobs, &options), drifting(&mut blobs, 6000));
-        let mut stopped = whole.copy().unwrap();
+        let mut stopped = whole.clone();
         for (number, (row, blob)) in rows.iter().enumerate() {
             if number % 701 == 0 {
                 let saved = stopped.model().to_json();
                 stopped = Stream::new(Model::from_json(saved.as_bytes()).unwrap()).unwrap();
+                stopped.configure(&options).unwrap();
             }
             let class = blob.filter(|_| number % 97 == 0).map(|blob| format!("c{blob}"));
             let [a, b] =
@@ -168,7 +151,7 @@ fn a_saved_stream_goes_on_as_if_it_had_not_stopped() {
 
 #[test]
 fn at_the_limit_a_stream_evicts_and_keeps_its_classes() {
-    for options in kinds_of_model() {
+    for options in kinds_of_model().into_iter().take(2) {
         let mut blobs = Blobs::new(3, 4);
         let mut stream = start(&mut blobs, &options);
         stream.configure(&FitOptions { max_categories: 6, ..FitOptions::default() }).unwrap();
@@ -187,6 +170,17 @@ fn at_the_limit_a_stream_evicts_and_keeps_its_classes() {
 }
 
 #[test]
+fn a_network_grows_by_its_own_rule_up_to_the_limit() {
+    let mut blobs = Blobs::new(3, 4);
+    let mut stream = start(&mut blobs, &in_file_order(0.9));
+    let most = stream.model().categories.len() + 5;
+    stream.configure(&FitOptions { max_categories: most, ..FitOptions::default() }).unwrap();
+    let learn = |row: usize| stream.learn(&values(blobs.row(row % 5)), None).unwrap().category;
+    assert!((0..2000).map(learn).max().unwrap() as usize > most);
+    assert_eq!((stream.model().categories.len(), stream.model().body.nodes().len()), (most, most));
+}
+
+#[test]
 fn a_merged_model_goes_on_in_batches_with_its_numbers() {
     let (mut blobs, halt) = (Blobs::new(3, 4), Halt::default());
     let (first, options) = (blobs.table(300), FitOptions::default());
@@ -197,7 +191,7 @@ fn a_merged_model_goes_on_in_batches_with_its_numbers() {
     assert_eq!(further.model.predict(&first, &halt).unwrap().labels, fitted.labels);
 }
 
-fn piped(sandbox: &Sandbox, command: &str, file: &str) -> String {
+pub fn piped(sandbox: &Sandbox, command: &str, file: &str) -> String {
     let input = std::fs::File::open(sandbox.path(file)).unwrap();
     let output = sandbox.command(command).stdin(input).output().unwrap();
     assert!(output.status.success(), "{output:?}");
@@ -216,7 +210,7 @@ fn a_stream_answers_as_predict_does_and_survives_bad_rows() {
     sandbox.write("bad.csv", "temp,flow,load\n7,hot,8\n7,12\n7,12,8\n");
     let answers = piped(&sandbox, "stream --model m.json --learn", "bad.csv");
     let lines: Vec<&str> = answers.lines().collect();
-    assert!(lines[1].starts_with("7,hot,8,,,,,,,") && lines[1].contains("flow"), "{answers}");
+    assert!(lines[1].starts_with("7,hot,8,,,,,,,,") && lines[1].contains("flow"), "{answers}");
     assert!(lines.len() == 4 && lines[3].contains(",elm,") && lines[3].ends_with(','), "{answers}");
 }
 

@@ -24,7 +24,7 @@ fn rows(text: impl Into<Vec<u8>>) -> Vec<String> {
             |row| {
                 let cells = row.values.iter().map(|value| match value {
                     Value::Number(number) => format!("{number} "),
-                    Value::Text(text) => panic!("{text}"),
+                    other => panic!("{other:?}"),
                 });
                 cells.collect::<String>() + row.class.unwrap_or("none")
             },

@@ -1,0 +1,387 @@
+//! Answers rows one at a time, and learns from them.
+//!
+//! A network learns by ART's rule, and prototypes as decayed micro-clusters. The alarm keeps the
+//! baseline of `fit`, unless it is told to move. All that decides a later answer is in the
+//! [`Model`], so a stream that is saved and continued equals one that never stopped.
+
+use rustc_hash::FxHashMap;
+
+use super::prototypes::Located;
+use super::{Adjusted, Body, FitOptions, Model, Reason};
+use crate::alarm::{Evidence, Observation};
+use crate::art::Online;
+use crate::evaluate::MAX_CATEGORIES;
+use crate::table::{Normaliser, Table, Value, Values, match_names};
+use crate::{Error, Halt, Result, refuse};
+
+/// A model at work on a stream.
+///
+/// A row has one value for each of its scaler's [`row_columns`](crate::table::Scaler::row_columns),
+/// or only for the used ones.
+///
+/// ```
+/// use ccf_search::model::{FitOptions, Model, Stream};
+/// use ccf_search::table::{Table, Value};
+///
+/// let iris = Table::builtin("iris").unwrap();
+/// let model = Model::fit(iris, &FitOptions::default(), &Default::default())?.model;
+/// let mut stream = Stream::new(model)?;
+/// let row = [9.0, 9.0, 9.0, 9.0].map(Value::Number);
+/// assert!(stream.learn(&row, Some("giant"))?.novel);
+/// let category = stream.answer(&row)?.category;
+/// assert_eq!(stream.model().class_of(category), Some("giant"));
+/// # Ok::<(), ccf_search::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Stream {
+    model: Model,
+    /// The model's network, if it is one, laid out for single rows.
+    online: Option<Box<Online>>,
+    max_categories: usize,
+    moving_baseline: bool,
+    normaliser: Normaliser,
+    /// Each spelling of a class that has come, with its number.
+    classes: FxHashMap<String, u32>,
+    /// The position in a row of each of the alarm's columns, and the length of a row.
+    places: Vec<usize>,
+    length: usize,
+    /// The current row: normalised, and then clipped too.
+    features: Vec<f64>,
+    scaled: Vec<f64>,
+    is_blank: bool,
+    located: Located,
+    observation: Observation,
+    /// The row that was last answered has not been learned, and may come again for that.
+    is_pending: bool,
+}
+
+/// The answer for one row, which [`Model::predict`] would give too.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Answer {
+    /// The number of its category.
+    pub category: u32,
+    /// The category's name, as a position in the model's `classes`.
+    pub class: Option<u32>,
+    /// The probability of that class; NaN without one.
+    pub confidence: f64,
+    /// The share of ordinary rows that are less strange.
+    pub novelty: f64,
+    /// The novelty is above 1 less the model's `false_alarms`.
+    pub novel: bool,
+    /// For a novel row, the column that contributes most; see [`Model::alarm_column`].
+    pub because: Option<u32>,
+    /// A stream made the category.
+    pub is_new_category: bool,
+}
+
+impl Stream {
+    /// Goes on from where `model` stands.
+    pub fn new(model: Model) -> Result<Self> {
+        let places = FxHashMap::from_iter(model.scaler.row_columns().zip(0..));
+        let place = |(name, _)| places.get(name).copied().unwrap_or(usize::MAX);
+        Ok(Self {
+            online: online(&model)?,
+            max_categories: MAX_CATEGORIES,
+            moving_baseline: false,
+            normaliser: model.scaler.normaliser(),
+            classes: FxHashMap::default(),
+            places: model.alarm.columns.iter().map(place).collect(),
+            length: places.len(),
+            features: vec![0.0; model.scaler.width()],
+            scaled: Vec::new(),
+            is_blank: false,
+            located: Located::default(),
+            observation: Observation {
+                cells: model.alarm.columns.last_row(),
+                ..Default::default()
+            },
+            is_pending: false,
+            model,
+        })
+    }
+
+    /// Takes the limit on categories, the rate of false alarms, whether the baseline moves, and the
+    /// network's parameters from `options`. Refuses what a trained model cannot change.
+    pub fn configure(&mut self, options: &FitOptions) -> Result<()> {
+        let before = self.model.params;
+        self.model.configure(options)?;
+        if self.model.params != before {
+            self.online = online(&self.model)?;
+        }
+        (self.max_categories, self.moving_baseline) =
+            (options.max_categories, options.moving_baseline);
+        Ok(())
+    }
+
+    /// The model as it is now.
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    /// Ends the stream.
+    pub fn into_model(self) -> Model {
+        self.model
+    }
+
+    /// Answers the next row.
+    pub fn answer(&mut self, row: &[Value]) -> Result<Answer> {
+        self.take(row)?;
+        self.advance(row);
+        self.is_pending = true;
+        let (category, novelty) = self.judge();
+        let own = self.model.category(category).expect("every prototype has a category");
+        let (class, novel) = (own.class, self.model.is_novel(novelty));
+        Ok(Answer {
+            category,
+            class,
+            confidence: class.map_or(f64::NAN, |own| self.evidence(class, novelty).confidence(own)),
+            novelty,
+            novel,
+            because: novel.then(|| self.model.alarm.because(&self.observation)),
+            is_new_category: own.is_new,
+        })
+    }
+
+    /// The columns that contribute most to the novelty of the `row` that was just answered.
+    pub fn reasons(&self, row: &[Value]) -> Vec<Reason> {
+        let value = |column: usize| row.get(self.places[column]).cloned().unwrap_or(Value::Absent);
+        self.model.alarm.reasons(&self.observation, &value)
+    }
+
+    /// Only a row's category and its class, which is faster, and does not move the stream on.
+    pub fn category(&mut self, row: &[Value]) -> Result<(u32, Option<u32>)> {
+        self.take(row)?;
+        let category = self.find();
+        Ok((category, self.model.category(category).and_then(|own| own.class)))
+    }
+
+    /// The probability of each of the model's classes for a row, which does not move it on either.
+    pub fn probabilities(&mut self, row: &[Value]) -> Result<Vec<f64>> {
+        self.take(row)?;
+        let last = self.observation.clone();
+        self.advance(row);
+        let (category, novelty) = self.judge();
+        let class = self.model.category(category).and_then(|own| own.class);
+        let all = self.evidence(class, novelty).probabilities(self.model.classes.len());
+        self.model.alarm.columns.set_last_row(&last.cells);
+        self.observation = last;
+        Ok(all)
+    }
+
+    /// Answers the next row, and then learns from it and from its class.
+    pub fn learn(&mut self, row: &[Value], class: Option<&str>) -> Result<Answer> {
+        let answer = self.answer(row)?;
+        self.learn_answered(class)?;
+        Ok(answer)
+    }
+
+    /// The second half of that, for the row that was just answered.
+    pub fn learn_answered(&mut self, class: Option<&str>) -> Result<()> {
+        let class = class.filter(|_| !self.is_blank).map(|name| self.class_number(name));
+        self.model.has_unrecorded_rows = true;
+        self.absorb(class).map(drop)
+    }
+
+    /// Learns from a row without answering it, which is faster. It may be the one last answered.
+    pub fn learn_only(&mut self, row: &[Value], class: Option<&str>) -> Result<()> {
+        self.take(row)?;
+        let before = self.is_pending.then(|| self.observation.previous.clone());
+        self.advance(row);
+        let Observation { cells, previous, .. } = &mut self.observation;
+        if let Some(before) =
+            before.filter(|_| cells.iter().zip(&*previous).all(|(a, b)| a.total_cmp(b).is_eq()))
+        {
+            *previous = before;
+        }
+        self.prepare();
+        self.learn_answered(class)
+    }
+
+    /// Learns from each row in turn. Returns the categories that took them.
+    pub fn learn_table(&mut self, table: &Table, halt: &Halt) -> Result<(Vec<u32>, Adjusted)> {
+        let source = self.model.scaler.source(table)?;
+        let (cells, classes) =
+            (self.model.alarm.columns.cells_of(table), self.model.take_classes(table));
+        self.model.trained_on = self.model.trained_on.clone().including(table);
+        let (mut labels, mut adjusted) = (Vec::with_capacity(table.rows()), Adjusted::default());
+        for row in 0..table.rows() {
+            if halt.is_cancelled() {
+                return Err(Error::Interrupted);
+            }
+            adjusted.unseen += source.gather(row, &mut self.features);
+            adjusted.filled += self.normaliser.normalise(&mut self.features);
+            self.is_blank = source.is_blank(row);
+            std::mem::swap(&mut self.observation.cells, &mut self.observation.previous);
+            cells.read(row, &mut self.observation.cells);
+            self.model.alarm.columns.set_last_row(&self.observation.cells);
+            let clipped = self.prepare();
+            adjusted.clipped += if self.online.is_some() { clipped } else { 0 };
+            labels.push(self.absorb(classes.get(row).copied().flatten())?);
+        }
+        Ok((labels, adjusted))
+    }
+
+    /// Makes `row` the current row of the body.
+    fn take(&mut self, row: &[Value]) -> Result<()> {
+        let (scaler, mut values, mut features) =
+            (&self.model.scaler, row.iter(), &mut self.features[..]);
+        self.is_blank = true;
+        for (column, known) in scaler.used_columns().zip(scaler.text_values()) {
+            let own = features.split_off_mut(..known.map_or(1, <[_]>::len)).expect("they add up");
+            match (known, values.next()) {
+                (None, Some(&Value::Number(number))) if !number.is_infinite() => {
+                    self.is_blank &= number.is_nan();
+                    own[0] = number;
+                }
+                (Some(known), Some(Value::Text(text))) => {
+                    self.is_blank &= text == Values::GAP;
+                    own.fill(0.0);
+                    Values::position(text, known).inspect(|&place| own[place] = 1.0);
+                }
+                (None, _) => refuse!("column {column:?} needs a finite number"),
+                (Some(_), _) => refuse!("column {column:?} needs text"),
+            }
+        }
+        if row.len() > self.length {
+            refuse!("the row has more values than the model has columns");
+        }
+        self.normaliser.normalise(&mut self.features);
+        Ok(())
+    }
+
+    /// Makes it that of the alarm, for which the last one is then the one before.
+    fn advance(&mut self, row: &[Value]) {
+        let (columns, own) = (&mut self.model.alarm.columns, &mut self.observation);
+        std::mem::swap(&mut own.cells, &mut own.previous);
+        columns.read_row(row, &self.places, &mut own.cells);
+        columns.set_last_row(&own.cells);
+    }
+
+    fn class_number(&mut self, name: &str) -> u32 {
+        if let Some(&number) = self.classes.get(name) {
+            return number;
+        }
+        let classes = &mut self.model.classes;
+        let number = match_names(&[name.into()], classes)[0].unwrap_or_else(|| {
+            classes.push(name.into());
+            classes.len() - 1
+        });
+        *self.classes.entry(name.into()).or_insert(number as u32)
+    }
+
+    /// Clips the current row, and finds its point. Counts the cells that lay outside.
+    fn locate(&mut self) -> usize {
+        self.scaled.clone_from(&self.features);
+        let clipped = self.model.body.clip(&self.normaliser, &mut self.scaled);
+        match &self.model.body {
+            Body::Network(own) => own.metric.apply(&self.scaled, &mut self.located.point),
+            Body::Prototypes(own) => own.locate(&self.scaled, &mut self.located),
+        }
+        self.located.is_clipped = clipped > 0;
+        clipped
+    }
+
+    /// The category of the current row, once it is located.
+    fn choose(&mut self) -> u32 {
+        match (&self.model.body, &mut self.online) {
+            (Body::Prototypes(own), _) => own.category(&self.located),
+            (_, online) => {
+                let online = online.as_mut().expect("a network is laid out");
+                self.model.categories[online.choose(&self.scaled, &self.located.point) as usize]
+                    .number
+            }
+        }
+    }
+
+    fn find(&mut self) -> u32 {
+        self.locate();
+        self.choose()
+    }
+
+    /// The current row's category and novelty.
+    fn judge(&mut self) -> (u32, f64) {
+        self.model.alarm.observe(&mut self.observation);
+        (self.find(), self.model.alarm.novelty(&self.observation))
+    }
+
+    fn evidence(&self, class: Option<u32>, novelty: f64) -> Evidence<'_> {
+        let witnesses = match self.model.own_witnesses(class, novelty) {
+            Some(own) => (&own.store, &self.located.found[..]),
+            None => (&self.model.alarm.baseline, &self.observation.found[..]),
+        };
+        self.model.evidence(witnesses, class, novelty)
+    }
+
+    fn is_moving(&self) -> bool {
+        self.moving_baseline || self.model.alarm.is_provisional
+    }
+
+    /// Works out as much of an answer as learning needs. Counts the clipped cells.
+    fn prepare(&mut self) -> usize {
+        if self.is_moving() {
+            self.model.alarm.observe(&mut self.observation);
+        }
+        self.locate()
+    }
+
+    /// Learns from the current row, and returns the category that took it.
+    fn absorb(&mut self, class: Option<u32>) -> Result<u32> {
+        self.is_pending = false;
+        let (is_classifier, has_centres) =
+            (self.model.is_classifier(), self.model.body.has_centres());
+        let Model { body, categories, .. } = &mut self.model;
+        let category = match (body, &mut self.online) {
+            _ if self.is_blank => return Ok(self.choose()),
+            (Body::Prototypes(own), _) => {
+                own.learn(categories, &self.features, &mut self.located, class, is_classifier)
+            }
+            (Body::Network(own), Some(online)) if class.is_some() || !is_classifier => {
+                let target = class.filter(|_| is_classifier).unwrap_or(0);
+                let node = online.learn(&self.scaled, &self.located.point, target) as usize;
+                let learned = online.network().category(node);
+                if let Some(known) = own.nodes.get_mut(node) {
+                    *known = learned;
+                } else {
+                    own.nodes.push(learned);
+                    categories.open(None, true);
+                }
+                categories[node].class = categories[node].class.or(class);
+                categories.count(categories[node].number, has_centres.then_some(&self.scaled));
+                categories[node].number
+            }
+            _ => self.choose(),
+        };
+        if self.is_moving() {
+            let class = class.or(self.model.category(category).and_then(|own| own.class));
+            self.model.alarm.follow(&self.observation, category, class);
+        }
+        if self.model.categories.len() > self.max_categories {
+            self.evict(category)?;
+        }
+        Ok(category)
+    }
+
+    fn evict(&mut self, spared: u32) -> Result<()> {
+        let Model { body, categories, .. } = &mut self.model;
+        let evicted = categories.least_useful(categories.len() - self.max_categories, spared);
+        let is_kept = |number: u32| evicted.binary_search(&number).is_err();
+        match body {
+            Body::Network(own) => {
+                let mut numbers = categories.iter().map(|category| category.number);
+                own.nodes.retain(|_| numbers.next().is_some_and(is_kept));
+            }
+            Body::Prototypes(own) => {
+                evicted.iter().for_each(|&number| _ = own.store.remove_category(number))
+            }
+        }
+        categories.retain(&is_kept);
+        self.online = online(&self.model)?;
+        Ok(())
+    }
+}
+
+fn online(model: &Model) -> Result<Option<Box<Online>>> {
+    let Body::Network(own) = &model.body else { return Ok(None) };
+    let (engine, network) = own.restore(&model.expression, &model.params, model.scaler.width())?;
+    Ok(Some(Box::new(Online::new(engine, network))))
+}
