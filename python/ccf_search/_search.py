@@ -1,20 +1,35 @@
 """The search for a choice function, as a scikit-learn estimator."""
 
 import json
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import (
+    accuracy_score,
+    adjusted_mutual_info_score,
+    adjusted_rand_score,
+    balanced_accuracy_score,
+)
 from sklearn.utils import ClassifierTags
 from sklearn.utils.validation import check_is_fitted
 
-from ._data import Seed, to_blocks, to_seed, to_target
+from ._data import Seed, Target, to_blocks, to_seed, to_target
 from ._estimator import Ccf, Path, Rules
-from ._native import search
+from ._native import search as run_search
 from ._networks import FuzzyART, FuzzyARTMAP
+
+Metric = Callable[[NDArray[Any], NDArray[Any]], float]
+_METRICS: dict[str, Metric] = {
+    "ari": adjusted_rand_score,
+    "ami": adjusted_mutual_info_score,
+    "accuracy": accuracy_score,
+    "balanced-accuracy": balanced_accuracy_score,
+}
 
 
 class ChoiceFunctionSearch(BaseEstimator):  # type: ignore[misc]
@@ -27,7 +42,12 @@ class ChoiceFunctionSearch(BaseEstimator):  # type: ignore[misc]
     ----------
     method : "discover", "nmcs" or "gp"
     task : "cluster" or "classify"
-        Fuzzy ART scored by the adjusted Rand index, or Fuzzy ARTMAP scored by accuracy.
+        Fuzzy ART or Fuzzy ARTMAP.
+    search : text or a list of it, optional
+        The parts to search, of "formula", "columns", "parameters" and "coordinates".
+    fitness : "ari", "ami", "accuracy", "balanced-accuracy" or a function, optional
+        What to maximise and to score by: by default the ARI, or a classifier's accuracy. A function
+        takes `(y_true, y_pred)` as scikit-learn's metrics do, and is called for every network.
     budget : int, optional
         The candidates that each search proposes (10,000).
     time_limit : seconds, or text such as "20m", optional
@@ -68,11 +88,16 @@ class ChoiceFunctionSearch(BaseEstimator):  # type: ignore[misc]
         The contents of `summary.json`, with every trial.
     """
 
+    search: str | Sequence[str] | None = None
+    fitness: str | Metric | None = None
+
     def __init__(
         self,
         method: Literal["discover", "nmcs", "gp"] = "discover",
         *,
         task: Literal["cluster", "classify"] = "cluster",
+        search: str | Sequence[str] | None = None,
+        fitness: str | Metric | None = None,
         budget: int | None = None,
         time_limit: float | str | None = None,
         max_nodes: int | None = None,
@@ -101,6 +126,8 @@ class ChoiceFunctionSearch(BaseEstimator):  # type: ignore[misc]
     ) -> None:
         self.method = method
         self.task = task
+        self.search = search
+        self.fitness = fitness
         self.budget = budget
         self.time_limit = time_limit
         self.max_nodes = max_nodes
@@ -157,8 +184,14 @@ class ChoiceFunctionSearch(BaseEstimator):  # type: ignore[misc]
         params = self.get_params(deep=False) | {"random_state": seed}
         if self.start is not None and not isinstance(self.start, list | tuple):
             params["start"] = [self.start]
+        if isinstance(self.search, list | tuple):
+            params["search"] = ",".join(self.search)
+        if callable(self.fitness):
+            name = getattr(self.fitness, "__name__", None) or repr(self.fitness)
+            bind = partial(self._on_numbers, self.fitness, next(iter(targets.values())))
+            params |= {"fitness": None, "metric": (name, bind)}
         command = f"# In Python: {' '.join(repr(self).split())}.fit(X, y)"
-        self.winner_, summary = search(datasets, params, command)
+        self.winner_, summary = run_search(datasets, params, command)
 
         self.summary_: dict[str, Any] = json.loads(summary)
         score, baselines = self.summary_["score"], self.summary_["baselines"] or {}
@@ -176,14 +209,28 @@ class ChoiceFunctionSearch(BaseEstimator):  # type: ignore[misc]
         return self._best().predict(X)
 
     def score(self, X: ArrayLike, y: ArrayLike) -> float:
-        """The adjusted Rand index of `predict`, or a classifier's accuracy, on labelled rows."""
+        """The fitness of `predict` on the labelled rows."""
         best = self._best()
-        if isinstance(best, FuzzyARTMAP):
-            return float(best.score(X, y))
-        (_, _, codes), _ = best._target(y)
+        (_, _, codes), values = best._target(y)
         if not (codes >= 0).any():
             raise ValueError("y has no row with a class")
-        return float(adjusted_rand_score(codes[codes >= 0], best.predict(X)[codes >= 0]))
+        fitness = self.fitness or ("accuracy" if self.task == "classify" else "ari")
+        metric = fitness if callable(fitness) else _METRICS[fitness]
+        return float(metric(np.asarray(values)[codes[codes >= 0]], best.predict(X)[codes >= 0]))
+
+    def _on_numbers(self, metric: Metric, target: Target, names: list[str]) -> Metric:
+        """The metric for the library, which numbers the classes in the order of `names`."""
+        by_name = dict(zip(target.classes[1], target.values, strict=True))
+        values = np.asarray([by_name.get(name, name) for name in names])
+
+        def score(classes: NDArray[Any], answers: NDArray[Any]) -> float:
+            predicted = values[answers] if self.task == "classify" else answers.astype(np.int64)
+            result = float(metric(values[classes], predicted))
+            if not math.isfinite(result):
+                raise ValueError(f"fitness must return a finite number, not {result}")
+            return result
+
+        return score
 
     @property
     def classes_(self) -> NDArray[Any]:

@@ -2,6 +2,7 @@
 
 mod data;
 mod error;
+mod metric;
 mod model;
 mod params;
 mod row;

@@ -1,6 +1,7 @@
 //! A whole run: the trials, and the final search on all rows.
 
 use std::path::PathBuf;
+use std::str::FromStr;
 use std::time::Instant;
 
 use ccf_search::discover::Discover;
@@ -15,6 +16,7 @@ use pyo3::prelude::*;
 
 use crate::data::{Block, Classes, Data};
 use crate::error::raise;
+use crate::metric::Metric;
 use crate::params::{Params, ccf};
 use crate::winner::Winner;
 use crate::work::Workers;
@@ -76,13 +78,16 @@ pub fn search<'py>(
     params: Params<'py>,
     command: String,
 ) -> PyResult<(Winner, String)> {
-    let (settings, time_limit) = (settings(&params)?, params.time_limit()?);
+    let (mut settings, time_limit) = (settings(&params)?, params.time_limit()?);
     let deadline = time_limit.map(|limit| Instant::now() + limit);
     let out: Option<PathBuf> = params.get("out", "a path")?;
     let workers = Workers::new(params.threads()?)?;
-    let tables =
+    let tables: Vec<Table> =
         datasets.iter().map(|dataset| dataset.table(py, &workers)).collect::<PyResult<_>>()?;
+    let metric = Metric::of(&params, &tables)?;
+    let own = metric.clone();
     let summary = workers.run(py, move |halt| {
+        settings.fitness = own.map(|metric| metric.scoring(halt)).or(settings.fitness);
         let experiment = Experiment::on_tables(settings, "suite", tables)?;
         let watch = Watch { halt: halt.clone(), deadline, ..Watch::default() };
         let Some(out) = out else { return run_in_memory(&experiment, &watch) };
@@ -90,7 +95,9 @@ pub fn search<'py>(
         let session = Session::create(Folder::new(out), plan, experiment)?;
         work(&[(&session, session.pending()?)], &watch)?;
         session.finish()
-    })?;
+    });
+    metric.map_or(Ok(()), |metric| metric.check(py))?;
+    let summary = summary?;
     let json = serde_json::to_string(&summary).expect("a summary has only text keys");
     Ok((Winner(summary.final_search.winner), json))
 }
@@ -100,6 +107,8 @@ fn settings(params: &Params<'_>) -> PyResult<Settings> {
     let protocol: Protocol = params.choice("protocol")?.unwrap_or_default();
     Ok(Settings {
         budget: params.count("budget")?.unwrap_or(defaults.budget),
+        search: parsed(params, "search")?,
+        fitness: parsed(params, "fitness")?,
         protocol,
         folds: params.count("folds")?,
         repeats: params.count("repeats")?.unwrap_or(defaults.repeats),
@@ -112,6 +121,13 @@ fn settings(params: &Params<'_>) -> PyResult<Settings> {
         task: params.choice("task")?.unwrap_or(defaults.task),
         ..defaults
     })
+}
+
+fn parsed<T: FromStr<Err = ccf_search::Error>>(
+    params: &Params<'_>,
+    name: &str,
+) -> PyResult<Option<T>> {
+    params.get::<String>(name, "text")?.map(|text| text.parse().map_err(raise)).transpose()
 }
 
 fn method(params: &Params<'_>) -> PyResult<Method> {

@@ -80,6 +80,12 @@ impl Winner {
         self.0.function.params.beta
     }
 
+    /// The names of the columns that it uses; empty if it takes all of any table.
+    #[getter]
+    fn columns(&self) -> Vec<String> {
+        self.0.function.columns.chosen.clone()
+    }
+
     /// The columns that it is tied to, if it is.
     #[getter]
     fn _columns(&self) -> Option<Columns> {

@@ -7,7 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from jsonschema import Draft202012Validator
+from sklearn import metrics
 from sklearn.base import clone
+from sklearn.datasets import load_wine
 from sklearn.model_selection import cross_val_score
 
 from ccf_search import ChoiceFunctionSearch, FuzzyART, Winner
@@ -148,3 +150,50 @@ def test_groups_stay_in_one_fold_and_marked_rows_take_no_part() -> None:
     assert sorted(patient for fold in folds for patient in fold) == list(range(3, 30))
     assert search.summary_["settings"]["all_rows"]
     assert search.score(X, y) == search.score(X[y >= 0], y[y >= 0])
+
+
+def test_the_search_names_its_columns_and_takes_a_list_of_parts():
+    X, y = load_wine(return_X_y=True, as_frame=True)
+    options = {"method": "nmcs", "budget": 400, "folds": 2}
+    search = ChoiceFunctionSearch(**options).fit(X, y)
+    assert 0 < len(search.winner_.columns) < 13
+    assert "stock_on_columns" in search.baselines_
+    assert (search.predict(X[search.winner_.columns]) == search.predict(X)).all()
+    assert ChoiceFunctionSearch(**options, search=["formula"]).fit(X, y).winner_.columns == []
+    with pytest.raises(ValueError, match="no part to search"):
+        ChoiceFunctionSearch(**options, search="rows").fit(X, y)
+
+
+@pytest.mark.parametrize(
+    ("task", "name", "metric"),
+    [
+        ("cluster", "ami", metrics.adjusted_mutual_info_score),
+        ("classify", "balanced-accuracy", metrics.balanced_accuracy_score),
+    ],
+)
+def test_a_function_as_the_fitness_grades_everything(task, name, metric):
+    X, y = load_wine(return_X_y=True)
+    y, seen = np.array(["c", "a", "b"])[y], set()
+
+    def own(y_true, y_pred):
+        seen.update(y_true)
+        return metric(y_true, y_pred) - 10
+
+    options = {"task": task, "budget": 1, "folds": 2, "orders": 1, "search": "formula"}
+    options |= {"method": "nmcs", "rho": 0.5, "alpha": 1, "beta": 1}
+    named, given = [ChoiceFunctionSearch(**options, fitness=f).fit(X, y) for f in (name, own)]
+    assert seen == {"a", "b", "c"}
+    assert given.best_score_ == pytest.approx(named.best_score_ - 10)
+    assert given.baselines_["stock"] == pytest.approx(named.baselines_["stock"] - 10)
+    assert given.score(X, y) == pytest.approx(named.score(X, y) - 10)
+
+
+def test_an_exception_in_the_fitness_reaches_the_caller():
+    def broken(y_true, y_pred):
+        raise KeyError("mine")
+
+    X, y = load_wine(return_X_y=True)
+    with pytest.raises(KeyError, match="mine"):
+        ChoiceFunctionSearch("nmcs", fitness=broken).fit(X, y)
+    with pytest.raises(ValueError, match="finite"):
+        ChoiceFunctionSearch("nmcs", fitness=lambda *_: np.nan).fit(X, y)

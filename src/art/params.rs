@@ -81,16 +81,6 @@ impl Params {
     }
 }
 
-impl Task {
-    /// What scores are measured in.
-    pub fn measure(self) -> &'static str {
-        match self {
-            Self::Cluster => "ARI",
-            Self::Classify => "accuracy",
-        }
-    }
-}
-
 impl fmt::Display for Rules {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)

@@ -4,9 +4,8 @@ use std::path::Path;
 
 use ccf_search::Result;
 use ccf_search::art::Params;
-use ccf_search::evaluate::WORST;
 use ccf_search::experiment::{FinalSearch, Method};
-use ccf_search::function::Merging;
+use ccf_search::function::{Columns, Merging};
 use ccf_search::run::{Folder, RUNS, Summary};
 use ccf_search::stats::Spread;
 
@@ -14,7 +13,7 @@ use super::{Context, print};
 
 pub fn show(summary: &Summary, context: &Context) -> Result<()> {
     let (made, budget) = summary.evaluations();
-    if made < budget {
+    if made < budget && !matches!(summary.settings.method, Method::Discover(_)) {
         print::note(format_args!("The searches ended after {made} of {budget} evaluations."));
     }
     let (used, labelled) = (summary.final_search.training_rows, summary.labelled_rows);
@@ -34,7 +33,7 @@ pub fn show(summary: &Summary, context: &Context) -> Result<()> {
     show_figures(summary)?;
     print::line("")?;
     print::line(summary.conclusion())?;
-    summary.remarks().iter().try_for_each(print::line)?;
+    summary.remarks().into_iter().chain(summary.columns_remark()).try_for_each(print::line)?;
     print::line("")?;
     show_next_steps(summary)
 }
@@ -69,6 +68,27 @@ fn show_winner(summary: &Summary) -> Result<()> {
     }
     let Params { rho, alpha, beta, rules, .. } = winner.function.params;
     print::line(format_args!("  ρ = {rho}, α = {alpha}, β = {beta}, {rules} rules"))?;
+    let Columns { chosen, all } = &winner.function.columns;
+    if !chosen.is_empty() {
+        let share = if chosen.len() < all.len() {
+            format!("{} of the {}", chosen.len(), all.len())
+        } else {
+            format!("all {}", chosen.len())
+        };
+        print::line(format_args!("  on {share} columns: {}", chosen.join(", ")))?;
+    }
+    if winner.function.space.as_ref().is_some_and(|space| space.coordinates.is_some()) {
+        print::line(
+            "  x and c_j are in coordinates that were fitted to the labels, which the winner's file has.",
+        )?;
+    }
+    if let Some(rows) =
+        winner.function.max_rows.filter(|&rows| rows + rows / 4 < summary.labelled_rows)
+    {
+        print::line(format_args!(
+            "  It trains on a sample of {rows} rows, which its parameters suit."
+        ))?;
+    }
     if let Some(stored) = winner.function.prototypes() {
         let (prototypes, classes) = (stored.points.len(), stored.classes.len());
         print::line(format_args!(
@@ -91,7 +111,7 @@ fn show_figures(summary: &Summary) -> Result<()> {
         print::table(&[], rows.map(|(name, score)| [format!("  {name}"), spread(score)]))?;
     }
     let fitness = match final_search.winner.train {
-        WORST => "at times far too many".into(),
+        train if train == summary.settings.scoring().worst() => "at times far too many".into(),
         train => format!("and a {} of {train:.3}", summary.settings.fitness_name()),
     };
     let FinalSearch { categories, classes, training_rows, .. } = final_search;

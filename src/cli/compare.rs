@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use ccf_search::Result;
-use ccf_search::export::ScoreTable;
+use ccf_search::export::{ScoreTable, latex_of_ranking, latex_of_runs};
 use ccf_search::run::{self, Comparison, RankTest, Ranking, Summary, baseline_names};
 use serde_json::{Value, json};
 
@@ -37,7 +37,7 @@ enum Format {
     /// The scores and the tests
     #[default]
     Text,
-    /// The scores, as a tabular
+    /// The scores, as a table for a paper
     Latex,
     /// The scores, with every digit
     Csv,
@@ -61,7 +61,11 @@ impl Args {
         }
         let text = match self.format {
             Format::Text => None,
-            Format::Latex => Some(scores.latex()),
+            Format::Latex => Some(
+                ranking
+                    .as_ref()
+                    .map_or_else(|| latex_of_runs(&runs, &comparisons), latex_of_ranking),
+            ),
             Format::Csv => Some(scores.csv()),
         };
         if context.json {

@@ -1,13 +1,15 @@
 //! The flags of every command that starts a run, and the steps from them to a folder.
 
 use std::path::{self, Path, PathBuf};
+use std::str::FromStr;
 
 use ccf_search::art::Params;
-use ccf_search::evaluate::DEFAULT_ORDERS;
+use ccf_search::evaluate::{DEFAULT_ORDERS, Scoring};
 use ccf_search::experiment::{Method, Settings};
 use ccf_search::expr::Grammar;
 use ccf_search::function::Protocol;
 use ccf_search::run::{Folder, Plan, RUNS, Session, shell_line};
+use ccf_search::search::Parts;
 use ccf_search::table::{Scaler, list, quote};
 use ccf_search::{Error, Result};
 
@@ -67,6 +69,15 @@ pub struct RunFlags {
     datasets: DatasetFlags,
     #[command(flatten)]
     network: NetworkFlags,
+    /// The parts to search, of formula, columns, parameters and coordinates [default: for nmcs and
+    /// gp the first three, or under --protocol published the formula; for discover all; for score
+    /// the parameters]
+    #[arg(long = "search", value_name = "LIST", value_parser = Parts::from_str, help_heading = "Search")]
+    parts: Option<Parts>,
+    /// What to maximise and to score by: ari or ami, or for a classifier accuracy or
+    /// balanced-accuracy [default: ari, or accuracy]
+    #[arg(long, value_name = "NAME", value_parser = Scoring::from_str, help_heading = "Search")]
+    fitness: Option<Scoring>,
     /// How trials are scored; published implies --rules published
     #[arg(long, default_value_t, help_heading = "Experiment")]
     protocol: Protocol,
@@ -109,6 +120,8 @@ impl RunFlags {
         let Self { protocol, folds, repeats, orders, all_rows, seed, .. } = *self;
         let (fixed, rest) = (self.network.fixed(), Settings::new(method));
         Settings {
+            search: self.parts,
+            fitness: self.fitness.clone(),
             protocol,
             folds,
             repeats,

@@ -12,9 +12,10 @@ Examples:
   ccf-search nmcs --dataset wine --max-nodes 40
   ccf-search nmcs --dataset plants.csv --label species --time-limit 20m
   ccf-search nmcs --dataset wine --level 0
+  ccf-search nmcs --dataset wine --search formula --fitness ami
   ccf-search nmcs --dataset big.csv --slurm 11 --sbatch '--partition=long --cpus-per-task=8'";
 
-/// Search for a choice function with Nested Monte Carlo Search (NMCS-ED)
+/// Search for a choice function, its columns and its parameters, with Nested Monte Carlo Search (NMCS-ED)
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, next_help_heading = "Search")]
 pub struct Args {
@@ -38,6 +39,7 @@ impl Args {
         misplaced.check_absent()?;
         let method = Method::Nmcs { search: Nmcs { level, max_nodes }, grammar: search.grammar()? };
         let settings = Settings { budget: search.budget, ..run.settings(method, None) };
-        run.launch(settings, &format!("nmcs-{max_nodes}"), &[search.grammar_path()], context)
+        let name = format!("{}-{max_nodes}", settings.method.name());
+        run.launch(settings, &name, &[search.grammar_path()], context)
     }
 }

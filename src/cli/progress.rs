@@ -48,7 +48,9 @@ pub fn show<T>(watch: &Watch, measure: Option<&str>, work: impl FnOnce() -> T) -
 /// The share of the work that is done, and a line about it.
 fn describe(watch: &Watch, measure: Option<&str>, elapsed: Duration) -> (f64, String) {
     let Snapshot { searches, finished, budget, evaluations, best } = watch.progress.snapshot();
-    let mut share = evaluations as f64 / budget.max(1) as f64;
+    // A search may end before its budget is spent.
+    let mut share =
+        (evaluations as f64 / budget.max(1) as f64).max(finished as f64 / searches.max(1) as f64);
     if let Some(deadline) = watch.deadline {
         let allowed = elapsed + deadline.saturating_duration_since(Instant::now());
         share = share.max(elapsed.div_duration_f64(allowed));

@@ -116,6 +116,6 @@ fn as_row(entry: &Entry) -> [String; 7] {
             Some(finished) => format!("{state}, {finished} of {}", plan.searches),
             None => state.into(),
         },
-        score.map_or(String::new(), |score| format!("{score} {}", plan.settings.task.measure())),
+        score.map_or(String::new(), |score| format!("{score} {}", plan.settings.scoring().title())),
     ]
 }

@@ -1,33 +1,44 @@
-//! The search for the best network: formula, constants, ρ, α, β and coordinates together.
+//! The search for the best network of any kind: it starts from known forms in fitted coordinates,
+//! improves them by local search, and at last tries prototypes for each class.
 
-mod design;
-mod instances;
-mod metric;
-mod population;
 mod prototypes;
-mod race;
-mod scatter;
-mod search;
-mod selection;
-mod settings;
-mod split;
-mod synthetic;
-mod vary;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::design::is_within;
-use self::metric::{Bases, Metric};
-use self::settings::Effort;
-use crate::art::{Coordinates, Params, Task};
-use crate::evaluate::{RowBudget, Sample};
-use crate::expr::{Expr, Grammar, Node, Type};
+use crate::art::{Category, Engine, Limits, Order, Params, Rows, Task};
+use crate::expr::{Expr, Grammar, Node};
 use crate::function::{Ccf, Fixed};
 use crate::random::Seed;
-use crate::table::{Scaler, Table};
-use crate::{Result, refuse};
+use crate::search::selection::{COSTS, Selection};
+use crate::search::variation::{is_within, ramped};
+use crate::search::{
+    Candidate, Costs, Judge, Ledger, LocalSearch, Observer, Problem, Projection, Searched, Space,
+};
+use crate::table::Matrix;
+use crate::{Error, Halt, Result, refuse};
 
 const MAX_STARTS: usize = 100;
+
+/// Each takes a near centroid, or opens a category if none is near. With `n_j`, a large category
+/// outbids a small one, so that one opened by a stray row cannot go on to take half a class.
+const FORMS: [&str; 8] = [
+    "if_new(2, (6 - sqdist(x, c_j)) * sqrt(n_j))",
+    "if_new(-5, 0 - sqdist(x, c_j))",
+    "if_new(-0.7, (1.5 - sqdist(x, c_j)) * sqrt(n_j))",
+    "if_new(-0.5, (3 - sqdist(x, c_j)) * sqrt(n_j))",
+    "if_new(-4, sqdist(x, c_j) / (-1 - 1 / n_j) - 2 / sqrt(n_j))",
+    "if_new(-1.5, 0.7 / sqrt(n_j) - sqrt(sqdist(x, c_j)))",
+    "weber",
+    "difference",
+];
+/// No more columns than this are charged, since many that tell little alone can tell much together.
+const MOST_CHARGED: usize = 20;
+/// The rounds in which every candidate is measured.
+const ROUNDS: usize = 5;
+/// The search stops once one part in this many of its budget has brought no progress.
+const PATIENCE: usize = 200;
+/// Under a time limit, the share by which it ends. The rest is for choosing the winner.
+const SEARCH_TIME: f64 = 0.6;
 
 /// What the user can say about `discover`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -49,27 +60,6 @@ impl Default for Discover {
     }
 }
 
-/// What one search is given.
-pub(crate) struct Problem<'a> {
-    pub search: &'a Discover,
-    pub sample: &'a Sample,
-    /// The same rows in their own units.
-    pub table: &'a Table,
-    pub scaler: &'a Scaler,
-    /// Those that suit the stock function.
-    pub params: Params,
-    pub fixed: Fixed,
-    pub batch_rows: Option<usize>,
-    /// The rows that the winner's networks will be trained on at most.
-    pub max_rows: Option<usize>,
-    /// `None` on a small table, or where every row is asked for.
-    pub row_budget: Option<RowBudget>,
-    /// The run's presentation orders.
-    pub orders: usize,
-    pub budget: usize,
-    pub seed: Seed,
-}
-
 impl Discover {
     pub(crate) fn check(&self) -> Result<()> {
         self.grammar.check(self.max_nodes)?;
@@ -86,41 +76,151 @@ impl Discover {
         }
         Ok(())
     }
-}
 
-/// The coordinates of a search that does not choose its own, if its grammar has points.
-pub(crate) fn default_coordinates(grammar: &Grammar, sample: &Sample) -> Option<Coordinates> {
-    let has_distance = |node: &Node| node.arguments().contains(&Type::Point);
-    grammar.symbols().iter().any(has_distance).then(|| fitted_coordinates(sample))
-}
-
-/// Fisher's discriminants, with the default weights.
-pub(crate) fn fitted_coordinates(sample: &Sample) -> Coordinates {
-    let rows: Vec<usize> = (0..sample.count()).collect();
-    Bases::fit(sample, &rows).coordinates(&Metric::default())
-}
-
-pub(crate) fn has_points(expr: &Expr) -> bool {
-    design::has_type(expr.nodes(), Type::Point)
-}
-
-impl Problem<'_> {
-    fn effort(&self) -> Effort {
-        match (self.row_budget.is_some(), self.params.task) {
-            (false, Task::Cluster) => Effort::FULL,
-            (false, Task::Classify) => Effort::FULL_CLASSIFIER,
-            (true, Task::Cluster) => Effort::SAMPLED,
-            (true, Task::Classify) => Effort::SAMPLED_CLASSIFIER,
+    pub(crate) fn run(
+        &self,
+        problem: &Problem,
+        seed: Seed,
+        observer: &mut Observer,
+    ) -> Result<Searched> {
+        let (judge, starts) = (Judge::new(problem), self.starts(problem, seed));
+        // A column that tells of the classes may also tell of a new one, so it is kept for free.
+        let significant = problem.relevance.significant;
+        let costs = Costs { charged: (significant, significant + MOST_CHARGED), ..COSTS };
+        let droppable = &problem.relevance.ranked[significant..];
+        let space = Space {
+            start: starts[0].clone(),
+            grammar: problem.parts.formula.then_some(&self.grammar),
+            genes: problem.genes(),
+            columns: &[],
+            costs,
+        };
+        let search = LocalSearch {
+            starts: &starts,
+            max_nodes: self.max_nodes,
+            patience: (problem.budget / PATIENCE).max(24),
+        };
+        let mut ledger = Ledger::observed(problem.budget, Box::new(observer));
+        let explore = |ledger: &mut Ledger, halt: &Halt| {
+            let fitness = |one: &Candidate, _| match misranks_exact_match(one) {
+                true => Some(problem.setup.scoring().worst()),
+                false => judge.fitness(one, 0..ROUNDS, halt),
+            };
+            search.explore(&space, &fitness, seed, ledger);
+        };
+        explore(&mut ledger, &problem.halt_at(SEARCH_TIME));
+        if ledger.evaluations() == 0 {
+            // Every search needs a result, so its first candidate gets the time that it takes.
+            ledger.budget = 1;
+            explore(&mut ledger, problem.halt);
         }
+        let mut leaders = std::mem::take(&mut ledger.leaders);
+        let mut tally = ledger.finish();
+        let best = tally.best.clone().ok_or(Error::Interrupted)?;
+        let selection = Selection {
+            judge: &judge,
+            costs,
+            droppable,
+            stock: None,
+            admits: &|one| !misranks_exact_match(one),
+        };
+        leaders.retain(|leader| (selection.admits)(&leader.candidate));
+        tally.by_size.retain(|one| (selection.admits)(&one.candidate));
+        if leaders.is_empty() {
+            return Ok(selection.conclude(best, Vec::new(), tally));
+        }
+        let (best, others) = selection.choose(leaders, &tally);
+        let layout = prototypes::search(self, &judge, &best.candidate, seed);
+        let mut searched = selection.conclude(best, others, tally);
+        if let Some(layout) = layout {
+            searched.best = layout.found(problem, seed)?;
+            let size = searched.best.function.expression.size();
+            searched.front.retain(|other| other.function.expression.size() < size);
+            searched.front.push(searched.best.clone());
+        }
+        Ok(searched)
     }
 
-    /// The presentation orders in one instance.
-    fn instance_orders(&self) -> usize {
-        self.afford(self.orders.div_ceil(2).min(settings::instance::MOST_ORDERS))
+    fn allows(&self, expr: &Expr) -> bool {
+        expr.size() <= self.max_nodes && is_within(&self.grammar, expr)
     }
 
-    /// So many, or fewer on a table where even a sample is costly.
-    fn afford(&self, count: usize) -> usize {
-        (count as f64 * self.row_budget.map_or(1.0, |budget| budget.effort)).ceil() as usize
+    /// The user's functions, then the known forms that the limits allow, in each kind of
+    /// coordinates and on fewer and fewer columns. Random trees stand in where there are none.
+    fn starts(&self, problem: &Problem, seed: Seed) -> Vec<Candidate> {
+        let own = self.starts.iter().map(|given| match given.winner() {
+            Some(winner) => {
+                let brought = problem.fixed.or(Fixed::all_of(&winner.function.params));
+                Candidate {
+                    params: brought.over(problem.params),
+                    ..start(problem, given.expression().clone())
+                }
+            }
+            None => Candidate { projection: None, ..start(problem, given.expression().clone()) },
+        });
+        let mut forms = Vec::from_iter(FORMS.map(|form| form.parse().expect("a form is valid")));
+        forms.retain(|form| {
+            if problem.parts.formula {
+                self.allows(form)
+            } else {
+                self.starts.is_empty() && *form == Expr::weber()
+            }
+        });
+        if forms.is_empty() && self.starts.is_empty() {
+            forms.extend(
+                (0..FORMS.len())
+                    .map(|n| ramped(&self.grammar, self.max_nodes, 5, &mut seed.at(n).rng())),
+            );
+        }
+        let mut starts =
+            Vec::from_iter(own.chain(forms.into_iter().map(|form| start(problem, form))));
+        let fitted =
+            Vec::from_iter(starts.iter().filter(|one| one.used_projection().is_some()).cloned());
+        for projection in [Some(Projection::FEATURES), Some(Projection::ROBUST)] {
+            starts.extend(fitted.iter().map(|one| Candidate { projection, ..one.clone() }));
+        }
+        let (relevance, whole) = (&problem.relevance, starts.clone());
+        if problem.parts.columns && (1..relevance.ranked.len()).contains(&relevance.significant) {
+            let columns = relevance.best(relevance.significant);
+            starts
+                .extend(whole.into_iter().map(|one| Candidate { columns: columns.clone(), ..one }));
+        }
+        starts
     }
+}
+
+/// A function with its own threshold starts without vigilance, and others where the stock function
+/// does well.
+fn start(problem: &Problem, expr: Expr) -> Candidate {
+    let mut start = problem.start(expr);
+    if start.expr.nodes().contains(&Node::IfNew) && problem.parts.parameters {
+        start.params = problem.fixed.or(Fixed::all_of(&Params::default())).over(start.params);
+    }
+    start
+}
+
+/// Whether a category can win a row that is very near it, and lose one that equals it. `x / 0` is
+/// 1, so a function that divides by a distance does that, and it breaks up copied rows.
+fn misranks_exact_match(Candidate { expr, params, .. }: &Candidate) -> bool {
+    if !expr.nodes().contains(&Node::Div) {
+        return false;
+    }
+    let params = Params { rho: 0.0, task: Task::Cluster, epochs: 1, ..*params };
+    let (engine, halt) = (Engine::new(expr, &params, 1), Halt::default());
+    // Two rivals, near and far; the category's own row; and one next to that.
+    let offsets = [1.0 / 4096.0, 0.25, 0.0, -1.0 / f64::from(1 << 24)];
+    let matrix = Matrix::from_fn(4, 1, |row, _| 0.5 + offsets[row]);
+    let of_row = |row| {
+        let order = [Order::of(vec![row], Seed(0))];
+        let trained = engine.train(Rows::new(&matrix), &order, &Limits::default());
+        trained.expect("nothing limits it")[0].network.categories().next().expect("it has one")
+    };
+    let [near, far, own] = [0, 1, 2].map(of_row);
+    [(&near, 1), (&far, 1), (&near, 50), (&far, 50)].into_iter().any(|(rival, wins)| {
+        let categories = [rival, &own].map(|category| Category { wins, ..category.clone() });
+        let network = engine.restore(&categories, 1).expect("they were just trained");
+        let answers = engine.predict(&network, Rows::new(&matrix), &halt).expect("no halt");
+        let wins = |row: usize| answers.labels[row] == 1 && !answers.novel[row];
+        wins(3) && !wins(2)
+    })
 }

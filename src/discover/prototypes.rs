@@ -1,100 +1,135 @@
 //! Classes that are made of many prototypes, for tables where one category is too crude a shape.
 
-use rayon::prelude::*;
-
-use super::Problem;
-use super::design::{Design, is_within};
-use super::instances::Instances;
-use super::metric::Metric;
-use super::race::Individual;
-use super::settings::instance::FOLDS;
-use super::settings::prototypes::*;
+use super::{Discover, start};
 use crate::art::Task;
-use crate::function::Prototypes;
+use crate::evaluate::Sample;
+use crate::function::{Found, Prototypes};
 use crate::merge::{ByClass, place_by_class};
-use crate::stats::{ari, mean};
-use crate::table::Matrix;
-use crate::{Halt, Result};
+use crate::random::Seed;
+use crate::search::selection::COSTS;
+use crate::search::{Candidate, Judge, Measurement, Problem, Projection};
+use crate::stats::mean;
+use crate::{Result, parallel, sorting};
+
+/// The function that groups rows of no known class.
+const FORM: &str = "if_new(-5, 0 - sqdist(x, c_j))";
+/// A smaller budget asks for a look at the first candidates alone.
+const LEAST_BUDGET: usize = 50;
+/// The bases that are tried, and with each the shares of a distance that all axes have alike.
+const BASES: [usize; 3] = [2, 3, 0];
+const FLOORS: [f64; 2] = [1.0, 0.3];
+/// The squared distances between prototypes, each with the fewest rows that one may have. The
+/// first gives the fewest prototypes, and the one at `USUAL` chooses the coordinates.
+const SPACINGS: [(f64, u32); 6] = [(2.0, 3), (1.0, 3), (0.5, 3), (0.5, 1), (0.25, 1), (0.08, 1)];
+const USUAL: usize = 4;
+/// What more prototypes must add to the score.
+const FINER: f64 = 0.005;
+/// Inner folds are used until they have had about so many rows.
+const VALIDATION_ROWS: usize = 1000;
+/// Prototypes must add this to the formula's score, since they are harder to read,
+const COST: f64 = 0.02;
+/// and this over the root of the rows, since the best of many tries is partly lucky.
+const LUCK: f64 = 0.6;
+/// With so many rows luck is small. If outliers then give the formula so many categories for each
+/// class, prototypes need only match its score.
+const CLUTTERED: (usize, f64) = (2000, 1.2);
+/// The reach is so many times the squared distance within which this share of new rows lies.
+const REACH: (f64, f64) = (1.25, 0.99);
+/// Stored centroids are rounded to parts of this.
+const DIGITS: f64 = 1e4;
 
 /// A way of placing prototypes, and how it did on the inner folds.
 pub struct Layout {
-    pub design: Design,
+    candidate: Candidate,
     spacing: (f64, u32),
-    pub ari: f64,
+    score: f64,
     reach: f64,
 }
 
-/// The best layout, if it clearly beats the winning formula. `None` too if halted.
-pub fn search(problem: &Problem, formula: &Individual, halt: &Halt) -> Option<Layout> {
-    let Problem { search, sample, .. } = problem;
-    let form = problem.design(FORM.parse().expect("the form is valid"));
-    let is_cluttered = sample.count() >= CLUTTERED.0
-        && mean(&formula.categories) > CLUTTERED.1 * sample.class_count() as f64;
-    let margin = if is_cluttered { -FINER } else { COST + LUCK / (sample.count() as f64).sqrt() };
-    let bar = mean(&formula.grades) + margin;
+/// The best layout, if it clearly beats the winning `formula`. `None` too if halted.
+pub fn search(search: &Discover, judge: &Judge, formula: &Candidate, seed: Seed) -> Option<Layout> {
+    let (problem, halt) = (judge.problem, &judge.problem.halt_at(1.0));
+    let form = Candidate {
+        columns: formula.columns.clone(),
+        ..start(problem, FORM.parse().expect("it is valid"))
+    };
     let is_allowed = (form.params.task, form.params.rho, problem.batch_rows)
         == (Task::Cluster, 0.0, None)
-        && form.expr.size() <= search.max_nodes
-        && is_within(&search.grammar, &form.expr);
-    if !is_allowed || problem.budget < LEAST_BUDGET || bar >= 1.0 {
+        && (problem.parts.formula && problem.parts.coordinates)
+        && search.allows(&form.expr);
+    if !is_allowed || problem.budget < LEAST_BUDGET {
         return None;
     }
-    let count = (VALIDATION_ROWS * FOLDS / sample.count()).clamp(SPLITS.0, SPLITS.1);
-    let splits = Instances::of_real_rows(problem, count, problem.seed.named("prototypes"));
-    let measure = |(design, spacing): (Design, (f64, u32))| {
+    let (rows, formula) =
+        (problem.sample.count(), Measurement::mean(&judge.measure(formula, Judge::FINAL, halt)?));
+    let is_cluttered =
+        rows >= CLUTTERED.0 && formula.categories > CLUTTERED.1 * problem.classes as f64;
+    let bar =
+        formula.grade + if is_cluttered { -FINER } else { COST + LUCK / (rows as f64).sqrt() };
+    let (judge, cases) = (Judge::of_real_rows(problem), (5 * VALIDATION_ROWS / rows).clamp(2, 10));
+    let measure = |(candidate, spacing): (Candidate, (f64, u32))| {
         let (mut scores, mut distances) = (Vec::new(), Vec::new());
-        for number in 0..count {
-            if halt.is_due() {
-                return None;
-            }
-            let [training, validation, _] = splits.split(number).place(&design);
-            let (rows, seed) = (training.rows(), problem.seed.at(number));
-            let placed =
-                place_by_class(rows.points, rows.classes, spacing, Some(seed), halt).ok()?;
-            let (answers, nearest) = placed.answer(validation.rows().points);
-            scores.push(ari(&answers, &validation.sample.classes));
+        for case in 0..cases {
+            let [training, left_out] = &judge.place(&candidate, case)[..] else {
+                unreachable!("it has inner folds")
+            };
+            let placed = place_by_class(
+                training.rows().points,
+                &training.classes,
+                spacing,
+                Some(seed.at(case)),
+                halt,
+            );
+            let (answers, nearest) =
+                placed.ok().filter(|_| !halt.is_due())?.answer(left_out.rows().points);
+            scores.push(problem.setup.scoring().score(&left_out.classes, &answers));
             distances.extend(nearest);
         }
-        distances.sort_unstable_by(f64::total_cmp);
+        sorting::sort_numbers(&mut distances);
         let reach = REACH.0 * distances[(REACH.1 * distances.len() as f64) as usize];
-        Some(Layout { design, spacing, ari: mean(&scores), reach: reach.max(spacing.0) })
+        Some(Layout { candidate, spacing, score: mean(&scores), reach: reach.max(spacing.0) })
     };
     // The first that is within `slack` of the best.
     let choose = |tries: Vec<_>, slack: f64| {
-        let layouts: Vec<Layout> = tries.into_par_iter().map(measure).collect::<Option<_>>()?;
-        let best = layouts.iter().map(|layout| layout.ari).fold(f64::MIN, f64::max);
-        layouts.into_iter().find(|layout| layout.ari >= best - slack)
+        let layouts: Vec<Layout> =
+            parallel::map(tries, measure).into_iter().collect::<Option<_>>()?;
+        let best = layouts.iter().map(|layout| layout.score).fold(f64::MIN, f64::max);
+        layouts.into_iter().find(|layout| layout.score >= best - slack)
     };
-    let metrics = BASES
+    let projections = BASES
         .iter()
-        .flat_map(|&basis| FLOORS.map(|floor| Metric { basis, floor, ..Metric::default() }));
-    let designs =
-        metrics.map(|metric| (Design { metric: Some(metric), ..form.clone() }, FIRST_SPACING));
-    let design = choose(designs.collect(), 0.0)?.design;
-    choose(SPACINGS.map(|spacing| (design.clone(), spacing)).into(), FINER)
-        .filter(|best| best.ari > bar)
+        .flat_map(|&basis| FLOORS.map(|floor| Projection::DISCRIMINANTS.with(basis, floor)));
+    let tries = projections
+        .map(|one| (Candidate { projection: Some(one), ..form.clone() }, SPACINGS[USUAL]));
+    let candidate = choose(tries.collect(), 0.0)?.candidate;
+    choose(SPACINGS.map(|spacing| (candidate.clone(), spacing)).into(), FINER)
+        .filter(|best| best.score > bar)
 }
 
 impl Layout {
-    /// The prototypes of all the problem's rows, which lie at these `points`.
-    pub fn place(&self, problem: &Problem, points: &Matrix, halt: &Halt) -> Result<Prototypes> {
+    /// The function, with the prototypes of all the problem's rows.
+    pub fn found(self, problem: &Problem, seed: Seed) -> Result<Found> {
+        let mut found = problem.found(&COSTS.scored(self.candidate, self.score));
+        let space = found.function.space.as_mut().expect("it has coordinates");
+        let sample = Sample::new(problem.table, &space.scaler, space.coordinates.as_ref())?;
         let ByClass { centroids, classes } = place_by_class(
-            points,
-            &problem.sample.classes,
+            sample.rows().points,
+            &sample.classes,
             self.spacing,
-            Some(problem.seed),
-            halt,
+            Some(seed),
+            problem.halt,
         )?;
         let names = &problem.table.label.as_ref().expect("a search has classes").classes;
         let mut present = classes.clone();
         present.dedup();
         let rounded = |point: &[f64]| point.iter().map(|x| (x * DIGITS).round() / DIGITS).collect();
-        Ok(Prototypes {
+        space.prototypes = Some(Prototypes {
             points: centroids.iter().map(rounded).collect(),
             categories: classes.iter().map(|c| present.partition_point(|p| p < c) as u32).collect(),
             classes: present.iter().map(|&c| names[c as usize].clone()).collect(),
             spacing: self.spacing.0,
             reach: self.reach,
-        })
+        });
+        Ok(found)
     }
 }

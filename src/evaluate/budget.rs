@@ -40,8 +40,8 @@ pub(crate) struct RowBudget {
     pub network: usize,
     /// The held-out rows that it predicts.
     pub scored: usize,
-    /// The share of the usual candidates that is tried. Under 1 where even a sample is costly.
-    pub effort: f64,
+    /// The rows times the categories of a usual candidate.
+    comparisons: usize,
 }
 
 impl RowBudget {
@@ -65,9 +65,15 @@ impl RowBudget {
                 (pool, pool, used)
             }
         };
-        let work = used * categories.min(used) * (features + OVERHEAD);
-        let effort = (WORK as f64 / work as f64).min(1.0);
-        Some(Self { pool, search, network, scored: within(SCORED_CELLS, SCORED_ROWS), effort })
+        let (scored, comparisons) =
+            (within(SCORED_CELLS, SCORED_ROWS), used * categories.min(used));
+        Some(Self { pool, search, network, scored, comparisons })
+    }
+
+    /// The share of the usual candidates that is tried where they have so many features. It is
+    /// under 1 where even a sample is costly.
+    pub fn effort(&self, features: usize) -> f64 {
+        (WORK as f64 / (self.comparisons * (features + OVERHEAD)) as f64).min(1.0)
     }
 }
 

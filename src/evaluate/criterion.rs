@@ -1,8 +1,9 @@
 //! How a trained network is graded.
 
+use super::Scoring;
 use crate::Halt;
 use crate::art::{Engine, Order, Rows, Stopped, Task, Trained};
-use crate::stats::{accuracy, ari, sizes};
+use crate::stats::{ari, sizes};
 use crate::table::Matrix;
 
 /// What a network's grade is. Higher is better.
@@ -10,10 +11,10 @@ use crate::table::Matrix;
 pub enum Criterion<'a> {
     /// None is needed, and every grade is 0.
     Ungraded,
-    /// The ARI of the labels that training gave its rows.
-    TrainingLabels,
-    /// The ARI or accuracy of its predictions for other rows. The orders take these sets in turn.
-    Predictions(&'a [Rows<'a>]),
+    /// The score of the labels that training gave its rows.
+    TrainingLabels(&'a Scoring),
+    /// The score of its predictions for other rows. The orders take these sets in turn.
+    Predictions(&'a [Rows<'a>], &'a Scoring),
     /// The ARI of the training labels, where only some rows have a class. One cluster ranks last.
     KnownClasses(&'a [Option<u32>]),
     /// The Calinski-Harabasz index, which needs no classes. One cluster ranks last.
@@ -34,15 +35,16 @@ impl Criterion<'_> {
         let is_one_cluster = || labels.iter().all(|&label| label == labels[0]);
         Ok(match self {
             Self::Ungraded => 0.0,
-            Self::TrainingLabels => presented_ari(order, labels, rows.classes),
-            Self::Predictions(sets) => {
+            Self::TrainingLabels(scoring) => presented_score(scoring, order, labels, rows.classes),
+            Self::Predictions(sets, scoring) => {
                 let rows = sets[number % sets.len()];
                 let mut answers = engine.predict(network, rows, halt)?.labels;
-                if engine.params().task == Task::Cluster {
-                    return Ok(ari(&answers, rows.classes));
+                if engine.params().task == Task::Classify {
+                    answers
+                        .iter_mut()
+                        .for_each(|label| *label = network.classes()[*label as usize]);
                 }
-                answers.iter_mut().for_each(|label| *label = network.classes()[*label as usize]);
-                accuracy(&answers, rows.classes)
+                scoring.score(rows.classes, &answers)
             }
             Self::KnownClasses(_) | Self::CalinskiHarabasz if is_one_cluster() => f64::NEG_INFINITY,
             Self::KnownClasses(known) => labelled_ari(labels, known).unwrap_or(f64::NEG_INFINITY),
@@ -51,13 +53,18 @@ impl Criterion<'_> {
     }
 }
 
-/// The ARI over the rows that `order` presents.
-pub(super) fn presented_ari(order: &Order, labels: &[u32], classes: &[u32]) -> f64 {
+/// The score over the rows that `order` presents.
+pub(super) fn presented_score(
+    scoring: &Scoring,
+    order: &Order,
+    labels: &[u32],
+    classes: &[u32],
+) -> f64 {
     if order.rows().len() == labels.len() {
-        return ari(labels, classes);
+        return scoring.score(classes, labels);
     }
     let presented = |all: &[u32]| Vec::from_iter(order.rows().iter().map(|&row| all[row as usize]));
-    ari(&presented(labels), &presented(classes))
+    scoring.score(&presented(classes), &presented(labels))
 }
 
 /// The ARI over the rows that have a class, if any has.

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::Scoring;
 use super::budget::draw;
 use super::cap::CategoryCap;
 use super::criterion::Criterion;
@@ -11,7 +12,7 @@ use super::training::Training;
 use crate::art::{Engine, Order, Params, Rows, Stopped, Task};
 use crate::expr::Expr;
 use crate::random::Seed;
-use crate::stats::{ari, mean};
+use crate::stats::mean;
 use crate::{Error, Halt, Result, refuse};
 
 /// The fitness of a candidate that makes too many categories.
@@ -34,9 +35,11 @@ pub enum Vigilance {
 
 /// How an [`Evaluator`] measures.
 #[derive(Clone, Copy, Debug)]
-pub struct Setup {
-    /// Whether the fitness is an ARI or an accuracy.
+pub struct Setup<'a> {
+    /// Whether networks cluster or classify.
     pub task: Task,
+    /// What they are graded by, if not by the task's default.
+    pub scoring: Option<&'a Scoring>,
     /// Where ρ comes from.
     pub vigilance: Vigilance,
     /// The presentation orders on each table.
@@ -51,10 +54,17 @@ pub struct Setup {
     pub seed: Seed,
 }
 
-impl Default for Setup {
+impl<'a> Setup<'a> {
+    pub(crate) fn scoring(&self) -> &'a Scoring {
+        self.scoring.unwrap_or(Scoring::of(self.task))
+    }
+}
+
+impl Default for Setup<'_> {
     fn default() -> Self {
         Self {
             task: Task::Cluster,
+            scoring: None,
             vigilance: Vigilance::Given,
             orders: DEFAULT_ORDERS,
             max_rows: usize::MAX,
@@ -74,13 +84,13 @@ pub(crate) fn check_orders(orders: usize) -> Result<()> {
 
 /// Measures every function on the same rows in the same orders.
 pub struct Evaluator<'a> {
-    pub(super) setup: Setup,
+    pub(super) setup: Setup<'a>,
     pub(super) tables: Vec<TableEvaluator<'a>>,
 }
 
 impl<'a> Evaluator<'a> {
     /// Each sample is one table, and has a class for every row.
-    pub fn new(samples: impl IntoIterator<Item = &'a Sample>, setup: Setup) -> Self {
+    pub fn new(samples: impl IntoIterator<Item = &'a Sample>, setup: Setup<'a>) -> Self {
         Self { setup, tables: samples.into_iter().map(|s| TableEvaluator::new(s, setup)).collect() }
     }
 
@@ -111,7 +121,7 @@ impl<'a> Evaluator<'a> {
 /// An evaluator's part for one table.
 pub(super) struct TableEvaluator<'a> {
     pub sample: Cow<'a, Sample>,
-    pub setup: Setup,
+    pub setup: Setup<'a>,
     pub orders: Vec<Order>,
     classes: usize,
     /// For a classifier, the rows that each order leaves out: ARTMAP fits its own rows perfectly.
@@ -119,7 +129,7 @@ pub(super) struct TableEvaluator<'a> {
 }
 
 impl<'a> TableEvaluator<'a> {
-    fn new(sample: &'a Sample, setup: Setup) -> Self {
+    fn new(sample: &'a Sample, setup: Setup<'a>) -> Self {
         let seed = setup.seed;
         let draws = if setup.vigilance == Vigilance::Given { setup.orders + 1 } else { 1 };
         let sample = sample.at_most(setup.max_rows.saturating_mul(draws), seed.named("sample"));
@@ -164,13 +174,13 @@ impl<'a> TableEvaluator<'a> {
     ) -> Option<f64> {
         let validation: Vec<Rows> = self.validation.iter().map(Sample::rows).collect();
         let criterion = match self.setup.task {
-            Task::Cluster => Criterion::TrainingLabels,
-            Task::Classify => Criterion::Predictions(&validation),
+            Task::Cluster => Criterion::TrainingLabels(self.setup.scoring()),
+            Task::Classify => Criterion::Predictions(&validation, self.setup.scoring()),
         };
         let training = Training::new(self.sample.rows(), orders, criterion);
         match training.run(engine, self.categories(cap), halt) {
             Ok(networks) => Some(mean(&Vec::from_iter(networks.iter().map(|one| one.grade)))),
-            Err(Stopped::TooManyCategories) => Some(WORST),
+            Err(Stopped::TooManyCategories) => Some(self.setup.scoring().worst()),
             Err(Stopped::Halted) => None,
         }
     }
@@ -182,9 +192,9 @@ impl<'a> TableEvaluator<'a> {
             ..Trainer::new(expr, *params, &self.sample, self.setup.seed, halt)
         };
         match trainer.choose_rho().and_then(|(rho, _)| trainer.best(rho, true)) {
-            Ok(trained) => Some(ari(&trained.labels, &self.sample.classes)),
+            Ok(trained) => Some(self.setup.scoring().score(&self.sample.classes, &trained.labels)),
             Err(Error::Interrupted) => None,
-            Err(_) => Some(WORST),
+            Err(_) => Some(self.setup.scoring().worst()),
         }
     }
 }

@@ -4,8 +4,8 @@ use std::sync::Mutex;
 
 use rustc_hash::FxHashMap;
 
-use super::criterion::presented_ari;
-use super::evaluator::{Evaluator, TableEvaluator, Vigilance, WORST};
+use super::criterion::presented_score;
+use super::evaluator::{Evaluator, TableEvaluator, Vigilance};
 use crate::Halt;
 use crate::art::{Limits, Order, Params, ScoreCache, Stopped};
 use crate::expr::Expr;
@@ -86,12 +86,13 @@ impl TableObjective<'_> {
         } else if engine.is_cacheable() {
             let limits =
                 Limits { categories: table.categories(table.setup.cap), halt: halt.clone() };
-            let score =
-                |order: &Order, labels: &[u32]| presented_ari(order, labels, &table.sample.classes);
+            let score = |order: &Order, labels: &[u32]| {
+                presented_score(table.setup.scoring(), order, labels, &table.sample.classes)
+            };
             match self.trainings.scores(&engine, table.sample.rows(), &table.orders, &limits, score)
             {
                 Ok(scores) => mean(&scores),
-                Err(Stopped::TooManyCategories) => WORST,
+                Err(Stopped::TooManyCategories) => table.setup.scoring().worst(),
                 Err(Stopped::Halted) => return None,
             }
         } else {

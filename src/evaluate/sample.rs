@@ -6,7 +6,7 @@ use super::budget::draw;
 use super::folds::{deal, stratified};
 use crate::Result;
 use crate::art::{Coordinates, Rows};
-use crate::function::Space;
+use crate::function::Function;
 use crate::random::Seed;
 use crate::table::{Label, Matrix, Scaler, Table};
 
@@ -38,11 +38,18 @@ impl Sample {
         })
     }
 
-    /// The rows as a function sees them: in its own space if it has one, else in this scaling.
-    pub fn in_space(table: &Table, space: Option<&Space>, scaler: &Scaler) -> Result<Self> {
-        match space {
+    /// The rows as a function sees them: in its own space if it has one, else its columns in this
+    /// scaling.
+    pub fn of_function(table: &Table, function: &Function, scaler: &Scaler) -> Result<Self> {
+        match &function.space {
             Some(space) => Self::new(table, &space.scaler, space.coordinates.as_ref()),
-            None => Self::new(table, scaler, None),
+            None if function.columns.chosen.is_empty() => Self::new(table, scaler, None),
+            None => {
+                let own = table.features.iter().zip(function.columns.among(table)?);
+                let names = own.filter(|&(_, is)| is).map(|(column, _)| column.name.clone());
+                let scaler = scaler.of_columns(&Vec::from_iter(names));
+                scaler.check().and_then(|()| Self::new(table, &scaler, None))
+            }
         }
     }
 

@@ -94,7 +94,7 @@ impl<'a> Trainer<'a> {
     ) -> Result<Option<(Merit, Trained)>> {
         let own_rows = [self.sample.rows()];
         let criterion = match (self.params.task, self.classes) {
-            (Task::Classify, _) => Criterion::Predictions(&own_rows),
+            (Task::Classify, _) => Criterion::Predictions(&own_rows, &super::Scoring::Accuracy),
             (Task::Cluster, Some(_)) => Criterion::KnownClasses(self.known),
             (Task::Cluster, None) => Criterion::CalinskiHarabasz,
         };

@@ -4,17 +4,17 @@
 //! points, and the rest into ever closer looks round the best of them.
 
 use rand::RngExt;
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::cap::CategoryCap;
-use super::evaluator::{Evaluator, WORST};
+use super::evaluator::Evaluator;
 use crate::Halt;
 use crate::art::{Params, Task};
 use crate::expr::Expr;
 use crate::function::Fixed;
 use crate::random::Seed;
 use crate::stats::three_digits;
+use crate::{parallel, sorting};
 
 /// The evenly spread points for one, two and three free parameters. The refinement takes as many.
 const SPREAD: [usize; 3] = [100, 200, 250];
@@ -52,7 +52,7 @@ pub fn tune(
     };
     loop {
         let tuned = tune_within(cap, evaluator, expr, base, fixed, seed, halt)?;
-        if tuned.fitness > WORST || !evaluator.is_limited_by(cap) {
+        if tuned.fitness > evaluator.setup.scoring().worst() || !evaluator.is_limited_by(cap) {
             return Some(tuned);
         }
         cap = CategoryCap::Tuning(if let CategoryCap::Tuning(times) = cap { 4 * times } else { 1 });
@@ -84,14 +84,14 @@ fn tune_within(
             .map(|&point| (point, fixed.over(params_at(point, base))))
             .filter(|(_, p)| seen.insert([p.rho, p.alpha, p.beta].map(f64::to_bits)))
             .collect();
-        scored.par_extend(trials.into_par_iter().filter_map(|(point, params)| {
+        let measured = parallel::map(trials, |(point, params)| {
             if halt.is_due() {
                 return None;
             }
-            let fitness = evaluator.fitness(expr, &params, cap, halt)?;
-            Some((point, Tuned { params, fitness }))
-        }));
-        scored.sort_by(|a, b| b.1.fitness.total_cmp(&a.1.fitness));
+            Some((point, Tuned { params, fitness: evaluator.fitness(expr, &params, cap, halt)? }))
+        });
+        scored.extend(measured.into_iter().flatten());
+        sorting::sort_best_first(&mut scored, |(_, tuned)| tuned.fitness);
         let Some(&(leaders, reach)) = ROUNDS.get(round) else { break };
         let around = scored.iter().take(leaders).cycle().take(spread / ROUNDS.len());
         let mut nudge = |at: f64| (at + rng.random_range(-reach..reach)).clamp(0.0, 1.0);
@@ -101,13 +101,22 @@ fn tune_within(
 }
 
 /// ρ in [0, 0.99], α in [0.001, 100] on a log scale, and β in [0.05, 1], to three digits.
-fn params_at([rho, alpha, beta]: Point, base: Params) -> Params {
+pub(crate) fn params_at([rho, alpha, beta]: Point, base: Params) -> Params {
     Params {
         rho: (990.0 * rho).round() / 1000.0,
         alpha: three_digits(libm::exp10(5.0 * alpha - 3.0)),
         beta: three_digits(0.05 + 0.95 * beta * beta),
         ..base
     }
+}
+
+/// Where [`params_at`] gives these.
+pub(crate) fn position_of(params: &Params) -> Point {
+    [
+        params.rho / 0.99,
+        (libm::log10(params.alpha) + 3.0) / 5.0,
+        ((params.beta - 0.05).max(0.0) / 0.95).sqrt(),
+    ]
 }
 
 /// The radical inverse of `index`: a sequence that fills [0, 1) evenly at every length.

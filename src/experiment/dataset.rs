@@ -10,7 +10,7 @@ use super::settings::{Method, Settings};
 use crate::art::Params;
 use crate::evaluate::{RowBudget, draw, is_serial, is_split_by_blocks, near_held_out, row_groups};
 use crate::expr::Expr;
-use crate::function::Protocol;
+use crate::function::{Ccf, Protocol};
 use crate::random::Seed;
 use crate::table::{Label, Scaler, Table};
 use crate::{Result, refuse};
@@ -76,14 +76,15 @@ impl Dataset {
         Ok(dataset)
     }
 
-    /// The baselines must not see a column that the scored function cannot.
+    /// The baselines must not see a column that the scored function never had the choice of.
     fn keep_winners_columns(&mut self, settings: &Settings) {
-        if let Method::Score { ccf } = &settings.method
-            && let Some(space) = ccf.winner().and_then(|winner| winner.function.space.as_ref())
+        if let Method::Score { ccf: Ccf::Winner(winner) } = &settings.method
+            && let Some(space) = &winner.function.space
         {
-            let used: FxHashSet<&str> = space.scaler.used_columns().collect();
+            let offered = winner.function.columns.all.iter().map(String::as_str);
+            let known: FxHashSet<&str> = space.scaler.used_columns().chain(offered).collect();
             let extra = (self.table.features)
-                .extract_if(.., |c| !used.contains(&*c.name) && !c.values.is_constant());
+                .extract_if(.., |c| !known.contains(&*c.name) && !c.values.is_constant());
             self.left_out = extra.map(|column| column.name).collect();
         }
     }
@@ -119,6 +120,7 @@ impl Dataset {
     fn check_winners(&self, settings: &Settings) -> Result<()> {
         for winner in settings.method.earlier_winners() {
             let labelled = self.labelled_table();
+            winner.function.columns.among(&labelled)?;
             if let Some(space) = &winner.function.space
                 && let Err(cause) = space.scaler.apply(&labelled.select(&[]))
             {

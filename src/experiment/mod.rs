@@ -1,8 +1,8 @@
 //! One method on one table, or on a suite of them: its folds, and the independent searches that make up a run.
 //!
-//! [`Settings`] and [`Outcome`] know nothing of the rows, and `searching` sees them only through an
-//! evaluator. `dataset` deals a table's rows to the units, and `trial` takes one to its score.
-//! `suite` does both for several tables.
+//! `dataset` deals a table's rows into folds, and `unit` takes one unit's share. `trial` then tunes,
+//! hands `searching` to the method, and scores the result beside the `baselines`. `suite` does all
+//! that for several tables.
 
 mod baselines;
 mod dataset;
@@ -12,10 +12,10 @@ mod pace;
 mod scoring;
 mod searching;
 mod settings;
-mod shortlist;
 mod study;
 mod suite;
 mod trial;
+mod unit;
 
 use std::time::Duration;
 
@@ -27,6 +27,8 @@ use xxhash_rust::xxh3::xxh3_128;
 use self::dataset::Dataset;
 use self::pace::Pace;
 use self::suite::Suite;
+use self::unit::TableUnit;
+use crate::evaluate::Scoring;
 use crate::search::Observer;
 use crate::table::Table;
 use crate::{Error, Halt, Result, refuse};
@@ -57,6 +59,7 @@ impl Experiment {
     /// Refuses everything that can be known to fail, so that no long work is lost to it.
     pub fn new(settings: Settings, table: Table) -> Result<Self> {
         settings.check()?;
+        let settings = settings.with_defaults_named();
         Ok(Self { data: Data::Table(Box::new(Dataset::new(&settings, table)?)), settings })
     }
 
@@ -134,9 +137,16 @@ impl Experiment {
         halt: &Halt,
         observer: &mut Observer,
     ) -> Result<Outcome> {
+        if let Scoring::Custom(name, None) = self.settings.scoring() {
+            refuse!(
+                "the run's fitness, {name}, is a function that it cannot store; start it again from the program that has it"
+            );
+        }
         let pace = Pace::start(allowed, halt);
         let outcome = match &self.data {
-            Data::Table(dataset) => trial::run(&self.settings, dataset, unit, &pace, observer)?,
+            Data::Table(dataset) => {
+                TableUnit::new(&self.settings, dataset, unit, &pace)?.run(unit, observer)?
+            }
             Data::Suite(suite) => suite.run(&self.settings, unit, &pace, observer)?,
         };
         // A cancelled search ends like one whose time is up, but must not pass for finished.

@@ -2,8 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::art::Params;
 use crate::expr::Expr;
-use crate::function::{Found, Merging, Winner};
+use crate::function::{Found, Function, Merging, Winner};
+use crate::search::Searched;
 
 /// One independent search: a trial, or the final search on all rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -25,7 +27,7 @@ pub enum Outcome {
     FinalSearch(Box<FinalSearch>),
 }
 
-/// What a result is compared with. The first two are the stock function; the published protocol
+/// What a result is compared with. The first three are the stock function; the published protocol
 /// has only `stock`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Baselines<T> {
@@ -34,6 +36,9 @@ pub struct Baselines<T> {
     /// With ρ, α and β all tuned.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tuned: Option<T>,
+    /// The same, on the columns of the trial's winner.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stock_on_columns: Option<T>,
     /// For a classifier: always answering with the commonest class of the training rows.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub commonest_class: Option<T>,
@@ -48,7 +53,14 @@ pub struct Baselines<T> {
 impl<T> Baselines<T> {
     /// Those of the stock function alone.
     pub fn of_stock(stock: T, tuned: Option<T>) -> Self {
-        Self { stock, tuned, commonest_class: None, nearest_centroid: None, starting_forms: None }
+        Self {
+            stock,
+            tuned,
+            stock_on_columns: None,
+            commonest_class: None,
+            nearest_centroid: None,
+            starting_forms: None,
+        }
     }
 }
 
@@ -61,6 +73,9 @@ pub struct Trial {
     pub fold: usize,
     /// The function that the search chose.
     pub expression: Expr,
+    /// Its columns, unless it takes all of any table.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub columns: Vec<String>,
     /// Its merging rules, if it has any.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub merging: Option<Merging>,
@@ -76,7 +91,7 @@ pub struct Trial {
     pub beta: f64,
     /// The function's fitness.
     pub train: f64,
-    /// Its ARI or accuracy, as the protocol measures it.
+    /// Its score, as the protocol measures it.
     pub score: f64,
     /// The same for each baseline.
     pub baselines: Baselines<f64>,
@@ -97,6 +112,45 @@ pub struct Trial {
     pub table_scores: Vec<TableScore>,
     /// Each rise of the best fitness, after the number of its evaluation.
     pub improvements: Vec<(usize, f64)>,
+}
+
+impl Trial {
+    /// With nothing yet about its rows or its tables.
+    pub(super) fn new(
+        repeat: usize,
+        fold: usize,
+        searched: Searched,
+        score: f64,
+        baselines: Baselines<f64>,
+        categories: f64,
+    ) -> Self {
+        let Searched { best: Found { function, train }, evaluations, improvements, .. } = searched;
+        let Function {
+            expression, params: Params { rho, alpha, beta, .. }, columns, merging, ..
+        } = function;
+        Self {
+            repeat,
+            fold,
+            nodes: expression.size(),
+            expression,
+            columns: columns.chosen,
+            merging,
+            evaluations,
+            rho,
+            alpha,
+            beta,
+            train,
+            score,
+            baselines,
+            false_alarms: None,
+            categories,
+            training_rows: 0,
+            held_out_rows: Vec::new(),
+            held_out_tables: Vec::new(),
+            table_scores: Vec::new(),
+            improvements,
+        }
+    }
 }
 
 /// How a trial's function did on one held-out table.

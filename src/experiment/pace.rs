@@ -6,6 +6,8 @@ use crate::{Halt, Result};
 
 /// The shares of a unit's time by which each of its tunings must have ended.
 pub const TUNING_ENDS: [f64; 3] = [0.2, 0.3, 0.35];
+/// The share of the rest that is kept for tuning the stock function on the winner's columns.
+pub const COLUMNS_TUNING: f64 = 0.1;
 
 /// A unit's clock.
 pub struct Pace {

@@ -4,14 +4,14 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
-use crate::art::{Centroids, Engine, Order, Stopped, Task};
-use crate::evaluate::{CategoryCap, Criterion, Graded, Sample, Training, training_rows};
+use crate::art::{Centroids, Engine, Order, Stopped};
+use crate::evaluate::{CategoryCap, Criterion, Graded, Sample, Scoring, Training, training_rows};
 use crate::function::{Fixed, Function};
 use crate::merge::{self, Placement};
 use crate::parallel;
 use crate::random::Seed;
-use crate::stats::{accuracy, ari, mean, sizes};
-use crate::table::{Matrix, Scaler, Table};
+use crate::stats::{group_means, mean, sizes};
+use crate::table::{Scaler, Table};
 use crate::{Error, Halt, Result, refuse};
 
 const PUBLISHED_ORDERS: usize = 100;
@@ -27,6 +27,7 @@ pub struct Score {
 
 pub struct Scorer<'a> {
     pub function: &'a Function,
+    pub scoring: &'a Scoring,
     /// The networks that a held-out score is the mean of.
     pub orders: usize,
     pub seed: Seed,
@@ -53,7 +54,9 @@ impl Scorer<'_> {
                 return self.merged(sample, held_out.as_ref(), seed);
             }
             match held_out {
-                Some(rows) => self.network(sample, seed, Criterion::Predictions(&[rows.rows()])),
+                Some(rows) => {
+                    self.network(sample, seed, Criterion::Predictions(&[rows.rows()], self.scoring))
+                }
                 None => self.network(sample, seed, Criterion::Ungraded),
             }
         })
@@ -66,7 +69,7 @@ impl Scorer<'_> {
             self.mean_of(PUBLISHED_ORDERS, self.seed.at(number), |seed| {
                 match self.function.is_merged() {
                     true => self.merged(&fold, None, seed),
-                    false => self.network(&fold, seed, Criterion::TrainingLabels),
+                    false => self.network(&fold, seed, Criterion::TrainingLabels(self.scoring)),
                 }
             })
         };
@@ -74,7 +77,7 @@ impl Scorer<'_> {
     }
 
     fn sample(&self, table: &Table, scaler: &Scaler) -> Result<Sample> {
-        Sample::in_space(table, self.function.space.as_ref(), scaler)
+        Sample::of_function(table, self.function, scaler)
     }
 
     fn mean_of(
@@ -104,7 +107,9 @@ impl Scorer<'_> {
         let graded = held_out.unwrap_or(sample);
         let nearest = Centroids::new(&merged.centroids).labels(graded.rows().points.values());
         Ok(Score {
-            value: ari(&merge::of_rows(&merged.categories, &nearest), &graded.classes),
+            value: self
+                .scoring
+                .score(&graded.classes, &merge::of_rows(&merged.categories, &nearest)),
             categories: sizes(&merged.categories).len() as f64,
             behaviour: FxBuildHasher.hash_one(&merged.prototypes),
         })
@@ -137,26 +142,19 @@ impl Score {
     }
 }
 
-/// The accuracy of always answering with the commonest class of the training rows.
-pub fn commonest_class(training: &[u32], held_out: &[u32]) -> f64 {
+/// The score of always answering with the commonest class of the training rows.
+pub fn commonest_class(training: &[u32], held_out: &[u32], scoring: &Scoring) -> f64 {
     let sizes = sizes(training);
     let commonest = (0..sizes.len()).rev().max_by_key(|&class| sizes[class]).unwrap_or(0);
-    accuracy(&vec![commonest as u32; held_out.len()], held_out)
+    scoring.score(held_out, &vec![commonest as u32; held_out.len()])
 }
 
 /// The score of answering with the class whose mean point is nearest.
-pub fn nearest_centroid(training: &Sample, held_out: &Sample, task: Task) -> f64 {
-    let (points, sizes) = (training.rows().points, sizes(&training.classes));
-    let mut means = Matrix::zeros(sizes.len(), points.width());
-    for (point, &class) in points.iter().zip(&training.classes) {
-        let mean = &mut means.values_mut()[class as usize * point.len()..];
-        mean.iter_mut().zip(point).for_each(|(m, x)| *m += x / f64::from(sizes[class as usize]));
-    }
-    let present: Vec<usize> = (0..sizes.len()).filter(|&class| sizes[class] > 0).collect();
+pub fn nearest_centroid(training: &Sample, held_out: &Sample, scoring: &Scoring) -> f64 {
+    let classes = &training.classes;
+    let (means, counts) = group_means(training.rows().points, None, classes, sizes(classes).len());
+    let present: Vec<usize> = (0..counts.len()).filter(|&class| counts[class] > 0.0).collect();
     let nearest = Centroids::new(&means.select(&present)).labels(held_out.rows().points.values());
     let answers: Vec<u32> = nearest.iter().map(|&at| present[at as usize] as u32).collect();
-    match task {
-        Task::Cluster => ari(&answers, &held_out.classes),
-        Task::Classify => accuracy(&answers, &held_out.classes),
-    }
+    scoring.score(&held_out.classes, &answers)
 }

@@ -1,118 +1,176 @@
-//! Runs a method that varies the expression alone, on whatever tables an evaluator has.
+//! Sets a unit's method to work on its training rows.
 
 use std::time::Instant;
 
-use super::settings::{Method, Settings};
-use super::shortlist::Shortlist;
-use crate::art::Params;
-use crate::evaluate::{CategoryCap, Evaluator, Objective, RowBudget, Sample, Setup, WORST};
-use crate::expr::Expr;
-use crate::function::{Found, Function};
-use crate::random::Seed;
-use crate::search::{Candidate, Ledger, Observer, Searched, pareto_front};
-use crate::{Error, Halt, Result};
+use super::settings::Method;
+use super::unit::TableUnit;
+use crate::art::{Params, Task};
+use crate::evaluate::{CategoryCap, Evaluator, Objective, Sample, Setup};
+use crate::expr::{Expr, Grammar};
+use crate::function::{Ccf, Found, Function, Protocol, Winner};
+use crate::search::stages::{Explorer, Stages};
+use crate::search::variation::is_within;
+use crate::search::{Nmcs, Observer, Parts, Problem, Relevance, Searched};
+use crate::table::Scaler;
+use crate::{Error, Result, merge};
 
-/// On samples, the search has one in this many of the orders.
-const SEARCH_ORDERS: usize = 3;
-/// The candidates that are measured again, at full effort.
-const SHORTLIST: usize = 40;
 /// The effort of so many more candidates is granted, so that a small budget is not cut.
 const SMALL_BUDGET: usize = 2000;
-/// Under a time limit, the share that is left for the shortlist.
-const SHORTLIST_TIME: f64 = 0.1;
+/// Where columns are searched, a usual candidate has at most so many features.
+const CHOSEN_FEATURES: usize = 12;
 
-/// `nmcs`, `gp` or `score` at given parameters. The functions that it finds have no space.
-pub fn search_expressions(
-    settings: &Settings,
-    evaluator: &Evaluator,
-    params: Params,
-    seed: Seed,
-    halt: &Halt,
-    deadline: Option<Instant>,
-    observer: &mut Observer,
-) -> Result<Searched> {
-    let mut search = |budget, halt: &Halt| {
-        let objective = Objective::new(evaluator, params, settings.protocol, halt);
-        let fitness = |expr: &Expr, seed| objective.fitness(expr, seed);
-        let mut ledger = Ledger::new(budget, observer);
+impl TableUnit<'_> {
+    /// `params` are those that were tuned beforehand.
+    pub fn search(
+        &self,
+        params: Params,
+        deadline: Option<Instant>,
+        observer: &mut Observer,
+    ) -> Result<Searched> {
+        let (settings, seed, parts) =
+            (self.settings, self.seed.named("search"), self.settings.parts());
+        let staged = |explore: &Explorer,
+                      start: Option<Expr>,
+                      grammar: Option<&Grammar>,
+                      observer: &mut Observer| {
+            let problem = &self.problem(&self.scaler, &self.sample, params, deadline);
+            Stages { problem, explore, start, grammar: grammar.filter(|_| parts.formula) }
+                .run(seed, observer)
+        };
+        let stock = |grammar, fits: &dyn Fn(&Expr) -> bool| {
+            Some(Expr::weber())
+                .filter(|stock| !parts.formula || (is_within(grammar, stock) && fits(stock)))
+        };
         match &settings.method {
-            Method::Nmcs { search, grammar } => search.run(grammar, &fitness, seed, &mut ledger),
-            Method::Gp { search, grammar } => search.run(grammar, &fitness, seed, &mut ledger),
-            Method::Score { ccf } => {
-                if let Some(fitness) = fitness(ccf.expression(), seed) {
-                    ledger.record(ccf.expression(), fitness);
-                }
+            Method::Nmcs { search, grammar } => {
+                let start = stock(grammar, &|stock| stock.size() <= search.max_nodes);
+                staged(
+                    &|space, fitness, seed, ledger| search.explore(space, fitness, seed, ledger),
+                    start,
+                    Some(grammar),
+                    observer,
+                )
             }
-            Method::Discover(_) => unreachable!("discover varies more than the expression"),
+            Method::Gp { search, grammar } => {
+                let start = stock(grammar, &|stock| search.allows(stock));
+                staged(
+                    &|space, fitness, seed, ledger| search.explore(space, fitness, seed, ledger),
+                    start,
+                    Some(grammar),
+                    observer,
+                )
+            }
+            Method::Score { ccf } if parts == Parts::PARAMETERS => {
+                Ok(Searched::given(self.given(ccf, params)?, observer))
+            }
+            Method::Score { ccf } => {
+                let start = Some(ccf.expression().clone());
+                staged(
+                    &|space, fitness, seed, ledger| {
+                        Nmcs::default().explore(space, fitness, seed, ledger)
+                    },
+                    start,
+                    None,
+                    observer,
+                )
+            }
+            Method::Discover(search) => {
+                // Its winners store their ranges, so those may as well be of all the rows.
+                let own = (settings.protocol == Protocol::HeldOut)
+                    .then(|| Scaler::fit(&self.training))
+                    .transpose()?;
+                let scaler = own.as_ref().unwrap_or(&self.scaler);
+                let sample = Sample::new(&self.training, scaler, None)?;
+                let mut problem = self.problem(scaler, &sample, params, deadline);
+                if settings.task == Task::Cluster {
+                    let suited =
+                        Winner::DISCOVER_ROWS.max(self.budget.map_or(sample.count(), |_| 0));
+                    problem.is_open_ended = true;
+                    problem.batch_rows =
+                        search.batch_rows.or(self.dataset.published_batch(settings));
+                    problem.max_rows = self.within_pool(search.batch_rows.or(Some(suited)));
+                    let needs_many = settings.fixed.rho.is_some_and(|rho| rho > 0.0);
+                    problem.setup.cap =
+                        if needs_many { CategoryCap::Rows } else { CategoryCap::Discover };
+                }
+                search.run(&problem, seed, observer)
+            }
         }
-        ledger.finish()
-    };
-    let mut tally = search(settings.budget, &halt.until(deadline));
-    if tally.best.is_none() {
-        // Every search needs a result, so its first candidate gets the time that it takes.
-        tally = search(1, halt);
     }
-    let found = |Candidate { expr, fitness }| Found {
-        function: Function::new(expr, params),
-        train: fitness,
-    };
-    let front = pareto_front(tally.by_size, |one| (one.expr.size(), one.fitness));
-    Ok(Searched {
-        best: found(tally.best.ok_or(Error::Interrupted)?),
-        front: front.into_iter().map(found).collect(),
-        evaluations: tally.evaluations,
-        improvements: tally.improvements,
-    })
-}
 
-/// Lifts the cap where it is too low: a ρ that the user has set may call for many categories, and a
-/// given function needs a fitness.
-pub fn with_usable_cap(
-    setup: Setup,
-    settings: &Settings,
-    sample: &Sample,
-    params: &Params,
-    halt: &Halt,
-) -> Setup {
-    let stock = || Evaluator::new([sample], setup).fitness(&Expr::weber(), params, setup.cap, halt);
-    let is_given = matches!(settings.method, Method::Score { .. });
-    let is_lifted = is_given || setup.cap == CategoryCap::Rows || stock() == Some(WORST);
-    Setup { cap: if is_lifted { CategoryCap::Rows } else { setup.cap }, ..setup }
-}
+    fn problem<'p>(
+        &'p self,
+        scaler: &'p Scaler,
+        sample: &'p Sample,
+        params: Params,
+        deadline: Option<Instant>,
+    ) -> Problem<'p> {
+        let (settings, parts) = (self.settings, self.settings.parts());
+        let is_narrowed = parts.columns && !matches!(settings.method, Method::Discover(_));
+        let features =
+            sample.features().min(if is_narrowed { CHOSEN_FEATURES } else { usize::MAX });
+        let effort = self.budget.map_or(1.0, |budget| budget.effort(features));
+        let affordable =
+            (settings.budget.saturating_add(SMALL_BUDGET) as f64 * effort).ceil() as usize;
+        Problem {
+            table: &self.training,
+            scaler,
+            sample,
+            relevance: Relevance::of(&self.training, scaler, sample),
+            classes: sample.class_count(),
+            parts,
+            params,
+            fixed: settings.fixed,
+            protocol: settings.protocol,
+            setup: self.search_setup(params),
+            is_open_ended: false,
+            batch_rows: None,
+            max_rows: self.stock_rows(),
+            budget: settings.budget.min(affordable),
+            halt: &self.pace.halt,
+            time: deadline.map(|end| (Instant::now(), end)),
+        }
+    }
 
-/// The same as [`search_expressions`] on a costly table: every candidate gets a few small samples, and the best get more.
-#[expect(clippy::too_many_arguments)]
-pub fn search_on_samples(
-    settings: &Settings,
-    sample: &Sample,
-    budget: RowBudget,
-    params: Params,
-    seed: Seed,
-    halt: &Halt,
-    deadline: Option<Instant>,
-    observer: &mut Observer,
-) -> Result<Searched> {
-    let setup = settings.sampled_setup(seed, budget, SEARCH_ORDERS);
-    let setup = with_usable_cap(setup, settings, sample, &params, halt);
-    let share = |count: usize| (count as f64 * budget.effort).ceil() as usize;
-    let affordable = settings.budget.min(share(settings.budget.saturating_add(SMALL_BUDGET)));
-    let mut shortlist = Shortlist::new(share(SHORTLIST).max(4));
-    let mut searched = search_expressions(
-        &Settings { budget: affordable, ..settings.clone() },
-        &Evaluator::new([sample], setup),
-        params,
-        seed.named("search"),
-        halt,
-        deadline.map(|end| end - (end - Instant::now()).mul_f64(SHORTLIST_TIME)),
-        &mut |expr, fitness| {
-            shortlist.offer(expr, fitness);
-            observer(expr, fitness);
-        },
-    )?;
-    let evaluators = [1, 3].map(|times| {
-        let (orders, seed) = (times * settings.orders, seed.named("shortlist").at(times));
-        Evaluator::new([sample], Setup { orders, seed, ..setup })
-    });
-    shortlist.select(&mut searched, &evaluators, &halt.until(deadline));
-    Ok(searched)
+    /// A clusterer's categories are capped, unless the stock function passes the cap too, as at a
+    /// high ρ that the user has set. On every row, the study's searches had no cap.
+    fn search_setup(&self, params: Params) -> Setup<'_> {
+        let setup = self.settings.setup(self.seed, self.budget);
+        let is_capped = params.task == Task::Cluster
+            && (self.settings.protocol == Protocol::HeldOut || self.budget.is_some());
+        let stock = || {
+            Evaluator::new([&self.sample], setup).fitness(
+                &Expr::weber(),
+                &params,
+                CategoryCap::Search,
+                &self.pace.halt,
+            )
+        };
+        let is_capped = is_capped && stock() != Some(setup.scoring().worst());
+        Setup { cap: if is_capped { CategoryCap::Search } else { CategoryCap::Rows }, ..setup }
+    }
+
+    /// `score`'s function, with its fitness.
+    fn given(&self, ccf: &Ccf, params: Params) -> Result<Found> {
+        let mut function = self.stock_function(params);
+        function.expression = ccf.expression().clone();
+        if let Some(Winner { function: own, .. }) = ccf.winner() {
+            if own.is_merged() {
+                let max_rows = self.within_pool(own.max_rows.or(Some(merge::MAX_ROWS)));
+                let function = Function { max_rows, ..own.clone() };
+                return Ok(Found { train: self.networks(&function)?.value, function });
+            }
+            function = Function { params, max_rows: self.within_pool(own.max_rows), ..own.clone() };
+        }
+        let sample = Sample::of_function(&self.training, &function, &self.scaler)?;
+        let evaluator = Evaluator::new(
+            [&sample],
+            Setup { cap: CategoryCap::Rows, ..self.settings.setup(self.seed, self.budget) },
+        );
+        let objective = Objective::new(&evaluator, params, self.settings.protocol, &self.pace.halt);
+        let train = objective
+            .fitness(&function.expression, self.seed.named("search"))
+            .ok_or(Error::Interrupted)?;
+        Ok(Found { function, train })
+    }
 }

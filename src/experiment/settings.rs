@@ -5,12 +5,12 @@ use serde::{Deserialize, Serialize};
 use super::outcome::Unit;
 use crate::art::{Params, Rules, Task};
 use crate::discover::Discover;
-use crate::evaluate::{CategoryCap, DEFAULT_ORDERS, RowBudget, Setup, check_orders};
+use crate::evaluate::{CategoryCap, DEFAULT_ORDERS, RowBudget, Scoring, Setup, check_orders};
 use crate::expr::Grammar;
 use crate::files::FORMAT_VERSION;
 use crate::function::{Ccf, Fixed, Protocol, Winner};
 use crate::random::Seed;
-use crate::search::{Gp, Nmcs};
+use crate::search::{Gp, Nmcs, Parts, has_points};
 use crate::{Result, refuse};
 
 const MAX_REPEATS: usize = 1000;
@@ -43,9 +43,10 @@ pub enum Method {
 }
 
 impl Method {
-    /// The command's name.
+    /// The command's name, or `random` for NMCS at level 0, which is a method of its own.
     pub fn name(&self) -> &'static str {
         match self {
+            Self::Nmcs { search: Nmcs { level: 0, .. }, .. } => "random",
             Self::Nmcs { .. } => "nmcs",
             Self::Gp { .. } => "gp",
             Self::Discover(_) => "discover",
@@ -78,6 +79,10 @@ impl Method {
 pub struct Settings {
     /// The search.
     pub method: Method,
+    /// The parts that it searches. `None` is the [default](Self::parts).
+    pub search: Option<Parts>,
+    /// What fitnesses and scores are measured in. `None` is the ARI, or accuracy for a classifier.
+    pub fitness: Option<Scoring>,
     /// The candidates that each search proposes.
     pub budget: usize,
     /// How trials are scored.
@@ -117,6 +122,8 @@ impl Settings {
         let Params { epochs, rules, task, .. } = Params::default();
         Self {
             method,
+            search: None,
+            fitness: None,
             budget: Self::DEFAULT_BUDGET,
             protocol: Protocol::default(),
             folds: None,
@@ -146,19 +153,75 @@ impl Settings {
         if !(1..=MAX_REPEATS).contains(&self.repeats) {
             refuse!([repeats] " must be from 1 to {MAX_REPEATS}");
         }
-        self.method.check()
+        self.scoring().check(self.task)?;
+        self.method.check()?;
+        self.search.map_or(Ok(()), |parts| self.check_parts(parts))
+    }
+
+    fn check_parts(&self, parts: Parts) -> Result<()> {
+        let symbols = match &self.method {
+            _ if parts == Parts::default() => refuse!([search] " must name a part"),
+            Method::Discover(_) => return Ok(()),
+            Method::Nmcs { grammar, .. } | Method::Gp { grammar, .. } if parts.formula => {
+                grammar.symbols()
+            }
+            Method::Nmcs { .. } | Method::Gp { .. } => &[],
+            Method::Score { .. } if parts.formula => {
+                refuse!("score keeps its formula; leave that out of " [search] ", or use nmcs, gp or discover")
+            }
+            Method::Score { ccf }
+                if parts != Parts::PARAMETERS
+                    && ccf.winner().is_some_and(|w| w.function.is_merged()) =>
+            {
+                refuse!(
+                    "this function merges prototypes, so it is scored as it is; leave out "[search]
+                )
+            }
+            Method::Score { ccf } => ccf.expression().nodes(),
+        };
+        if parts.coordinates && !has_points(symbols) {
+            refuse!(
+                "only a formula with sqdist or absdist uses coordinates; leave them out of " [search]
+                ", or give such a formula or search for one with " [grammar = "extended"]
+            );
+        }
+        Ok(())
+    }
+
+    /// The parts that are searched on one table. By default `discover` has all, and `score` the
+    /// parameters. `nmcs` and `gp` have all but the coordinates, or under the published protocol
+    /// the formula alone.
+    pub fn parts(&self) -> Parts {
+        self.search.unwrap_or(match (&self.method, self.protocol) {
+            (Method::Discover(_), _) => Parts::ALL,
+            (Method::Score { .. }, _) => Parts::PARAMETERS,
+            (_, Protocol::Published) => Parts::FORMULA,
+            (_, Protocol::HeldOut) => Parts { coordinates: false, ..Parts::ALL },
+        })
+    }
+
+    /// What fitnesses and scores are measured in.
+    pub fn scoring(&self) -> &Scoring {
+        self.fitness.as_ref().unwrap_or(Scoring::of(self.task))
+    }
+
+    /// A run stores its defaults, so that it means the same if they change.
+    pub(super) fn with_defaults_named(self) -> Self {
+        Self { search: Some(self.parts()), fitness: Some(self.scoring().clone()), ..self }
     }
 
     /// The candidates that one search proposes if it is not cut short.
     pub fn evaluations(&self) -> usize {
-        if matches!(self.method, Method::Score { .. }) { 1 } else { self.budget }
+        let is_given =
+            matches!(self.method, Method::Score { .. }) && self.parts() == Parts::PARAMETERS;
+        if is_given { 1 } else { self.budget }
     }
 
     /// What to call a candidate's fitness. That of `discover` is more than a score.
     pub fn fitness_name(&self) -> String {
         match self.method {
             Method::Discover(_) => "fitness".into(),
-            _ => format!("training {}", self.task.measure()),
+            _ => format!("training {}", self.scoring().title()),
         }
     }
 
@@ -167,37 +230,18 @@ impl Settings {
         Params { epochs: self.epochs, rules: self.rules, task: self.task, ..Params::default() }
     }
 
-    /// When a search on every row gives a candidate up. The study's searches had no such limit.
-    pub(super) fn search_cap(&self) -> CategoryCap {
-        let is_capped = self.task == Task::Cluster && self.protocol == Protocol::HeldOut;
-        if is_capped { CategoryCap::Search } else { CategoryCap::Rows }
-    }
-
-    /// How a unit with this seed measures fitness.
-    pub(super) fn setup(&self, seed: Seed) -> Setup {
+    /// How a unit with this seed measures fitness. On samples, a clusterer's categories are capped.
+    pub(super) fn setup(&self, seed: Seed, budget: Option<RowBudget>) -> Setup<'_> {
+        let is_capped = budget.is_some() && self.task == Task::Cluster;
         Setup {
             task: self.task,
+            scoring: self.fitness.as_ref(),
             orders: self.orders,
+            max_rows: budget.map_or(usize::MAX, |budget| budget.search),
+            cap: if is_capped { CategoryCap::Search } else { CategoryCap::Rows },
             seed: seed.named("orders"),
             ..Setup::default()
         }
-    }
-
-    /// The same on samples: in a share of the orders, and with a cap on a clusterer's categories.
-    pub(super) fn sampled_setup(&self, seed: Seed, budget: RowBudget, one_in: usize) -> Setup {
-        let is_capped = self.task == Task::Cluster;
-        Setup {
-            orders: self.orders.div_ceil(one_in),
-            max_rows: budget.search,
-            cap: if is_capped { CategoryCap::Search } else { CategoryCap::Rows },
-            effort: budget.effort,
-            ..self.setup(seed)
-        }
-    }
-
-    /// On samples, tuning has half of the orders.
-    pub(super) fn tuning_setup(&self, seed: Seed, budget: Option<RowBudget>) -> Setup {
-        budget.map_or(self.setup(seed), |budget| self.sampled_setup(seed, budget, 2))
     }
 
     pub(super) fn unit_seed(&self, Unit { repeat, fold }: Unit) -> Seed {

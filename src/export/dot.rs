@@ -12,6 +12,16 @@ pub fn graph(winner: &Winner) -> String {
          node [fontname=\"Helvetica\", width=0.4, height=0.35];\n  edge [arrowhead=none];\n",
         provenance(winner)
     );
+    let chosen = &winner.function.columns.chosen;
+    if !chosen.is_empty() {
+        // In a label, Graphviz reads backslashes and HTML's entities.
+        let names = chosen.join(", ").replace(char::is_control, " ").replace('&', "&amp;");
+        _ = writeln!(
+            dot,
+            "  label=\"Columns: {}\";",
+            names.replace('\\', "\\\\").replace('"', "\\\"")
+        );
+    }
     let rules = rules(&winner.function);
     if rules.is_empty() {
         return dot + &tree("n", &winner.simplified) + "}\n";

@@ -82,8 +82,11 @@ impl Formula {
         let [and, or, j] = [(r"\wedge", "∧"), (r"\vee", "∨"), ("j", "<i>j</i>")]
             .map(|(latex, html)| math(self.pick(latex, html)));
         let [a, w, x, c, n] = [a, w, x, c, n].map(|symbol| math(&symbol));
-        let place =
-            if has_axes { "in the coordinates fitted with the function" } else { "after scaling" };
+        let place = if has_axes {
+            "in coordinates that were fitted to the labels"
+        } else {
+            "after scaling"
+        };
         let guard = match function.params.rules {
             Rules::Standard => "Division by zero gives 1.",
             Rules::Published => "Division by zero gives 1 unless an operand contains a norm.",

@@ -6,11 +6,13 @@ mod latex;
 pub(crate) mod outline;
 mod python;
 mod scores;
+mod tabular;
 mod template;
 
 use std::fmt::Write;
 
 pub use scores::ScoreTable;
+pub use tabular::{latex_of_ranking, latex_of_runs};
 
 use crate::expr::Expr;
 use crate::function::{Function, Winner};

@@ -1,6 +1,4 @@
-//! The scores of runs as a table for a manuscript or a spreadsheet.
-
-use std::fmt::Write;
+//! The scores of runs as a table for a spreadsheet.
 
 use crate::run::{Ranking, Summary, baseline_names};
 use crate::table::spreadsheet_safe;
@@ -63,43 +61,4 @@ impl ScoreTable {
         }
         String::from_utf8(out.into_inner().expect("memory can be written")).expect("it was text")
     }
-
-    /// A `tabular` that needs no package.
-    pub fn latex(&self) -> String {
-        let headings: Vec<_> = self.headings.iter().map(|heading| latex_text(heading)).collect();
-        let columns = "r".repeat(headings.len() - 1);
-        let mut text = format!("\\begin{{tabular}}{{l{columns}}}\n\\hline\n");
-        _ = writeln!(text, "{} \\\\\n\\hline", headings.join(" & "));
-        for part in [&self.rows, &self.totals].into_iter().filter(|part| !part.is_empty()) {
-            for (name, figures) in part {
-                let cell = |f: &Option<f64>| f.map_or(" & --".into(), |f| format!(" & ${f:.3}$"));
-                let cells: String = figures.iter().map(cell).collect();
-                _ = writeln!(text, "{}{cells} \\\\", latex_text(name));
-            }
-            text += "\\hline\n";
-        }
-        text + "\\end{tabular}\n"
-    }
-}
-
-fn latex_text(text: &str) -> String {
-    let spell = |character: char| match character {
-        '#' | '$' | '%' | '&' | '_' | '{' | '}' => format!("\\{character}"),
-        '\\' => "\\textbackslash{}".into(),
-        '~' => "\\textasciitilde{}".into(),
-        '^' => "\\textasciicircum{}".into(),
-        '<' => "\\textless{}".into(),
-        '>' => "\\textgreater{}".into(),
-        '|' => "\\textbar{}".into(),
-        // At the start of a row, these would belong to the line break before it.
-        '[' | '*' => format!("{{{character}}}"),
-        ' '..='~' => character.into(),
-        'À'..='ÿ' if !"ÐÞðþ".contains(character) => character.into(),
-        // pdfLaTeX would stop at a letter that it has no font for.
-        _ if character.is_alphanumeric() => {
-            format!("\\ifdefined\\Umathcode {character}\\else(U+{:04X})\\fi{{}}", character as u32)
-        }
-        _ => format!("(U+{:04X})", character as u32),
-    };
-    text.chars().map(spell).collect::<String>().replace("--", "-{}-")
 }

@@ -56,12 +56,16 @@ fn subtract(rows: &mut Matrix, multiples: &[f64], vector: &[f64]) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::table::{Scaler, Table};
 
     #[test]
     fn shares_of_iris_are_those_of_scikit_learn() {
-        let iris = Table::builtin("iris").unwrap();
-        let scaled = Scaler::fit(&iris).unwrap().apply(&iris).unwrap().matrix;
+        // By hand, or the unit tests would compile every reader again.
+        let rows = include_str!("../../datasets/iris.csv").lines().skip(1);
+        let cells =
+            rows.flat_map(|row| row.split(',').take(4)).map(|cell| cell.parse::<f64>().unwrap());
+        let ranges = [3.6, 2.4, 5.9, 2.4].into_iter().cycle();
+        let scaled =
+            Matrix::from_values(4, cells.zip(ranges).map(|(cell, range)| cell / range).collect());
         let shares = principal_components(scaled).map(|part| format!("{:.4}", part.share));
         assert_eq!(shares, ["0.8414", "0.1173"]);
     }

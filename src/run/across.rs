@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::compare::STARTS;
+use super::compare::{ON_COLUMNS, STARTS};
 use super::{Summary, Verdict};
 use crate::experiment::Baselines;
 use crate::sorting;
-use crate::stats::{Friedman, Wilcoxon, friedman, holm, mean, mean_ranks, wilcoxon};
+use crate::stats::{Friedman, Spread, Wilcoxon, friedman, holm, mean, mean_ranks, wilcoxon};
 use crate::{Result, refuse};
 
 /// Scores by table and method, and their rank tests.
@@ -39,6 +39,8 @@ pub struct Ranked {
     pub runs: Vec<String>,
     /// One for each table.
     pub scores: Vec<f64>,
+    /// The standard deviation of the trials behind each.
+    pub deviations: Vec<f64>,
     /// Of `scores`.
     pub mean: f64,
     /// The best on a table has rank 1.
@@ -122,9 +124,12 @@ impl Ranking {
         let scores: Vec<Vec<f64>> = columns.iter().map(on_shared).collect();
         let (friedman, ranks) =
             ((scores.len() > 2).then(|| friedman(&scores)), mean_ranks(&scores));
-        let ranked = |((Scores { name, runs, .. }, scores), mean_rank): ((_, Vec<f64>), _)| {
-            Ranked { name, runs, mean: mean(&scores), scores, mean_rank }
-        };
+        let ranked =
+            |((Scores { name, runs, by_table, .. }, scores), mean_rank): ((_, Vec<f64>), _)| {
+                let deviations =
+                    shared.iter().map(|table| Spread::of(&by_table[table.1]).sd).collect();
+                Ranked { name, runs, mean: mean(&scores), scores, deviations, mean_rank }
+            };
         let methods: Vec<_> = columns.into_iter().zip(scores).zip(ranks).map(ranked).collect();
         Ok(Self {
             measure: runs[0].measure(),
@@ -253,6 +258,14 @@ fn methods(runs: &[Summary]) -> Vec<(String, Vec<&Summary>)> {
     methods
 }
 
+/// Each run's method, with whatever tells it from the other runs of that method on its table.
+pub(crate) fn method_names(runs: &[Summary]) -> Vec<String> {
+    let methods = methods(runs);
+    let name_of =
+        |run| methods.iter().find(|(_, own)| own.iter().any(|&one| std::ptr::eq(one, run)));
+    runs.iter().filter_map(|run| Some(name_of(run)?.0.clone())).collect()
+}
+
 fn has_each_table_once(group: &[&Summary]) -> bool {
     let mut owners = BTreeMap::new();
     let mut is_own = |run: usize, digest| *owners.entry(digest).or_insert(run) == run;
@@ -330,11 +343,13 @@ impl<'a> Scores<'a> {
         all
     }
 
-    /// Each other baseline, with its scores from all the runs.
+    /// Each baseline that is the same for all methods, with its scores from all the runs.
     fn of_baselines(runs: &'a [Summary]) -> Vec<Self> {
         let mut all: Vec<Self> = Vec::new();
         for cell in runs.iter().flat_map(cells) {
-            for (name, score) in cell.baselines.named().into_iter().filter(|b| b.0 != STARTS) {
+            for (name, score) in
+                cell.baselines.named().into_iter().filter(|b| ![STARTS, ON_COLUMNS].contains(&b.0))
+            {
                 let position =
                     all.iter().position(|known| known.name == name).unwrap_or_else(|| {
                         all.push(Self {

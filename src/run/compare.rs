@@ -6,16 +6,14 @@ use serde::Serialize;
 
 use super::Summary;
 use crate::experiment::{Baselines, Method, Trial};
-use crate::expr::Grammar;
 use crate::function::Protocol;
 use crate::stats::{Spread, TTest, corrected_paired, holm, student, welch};
 use crate::{Result, refuse};
 
-const COMMONEST: &str = "commonest_class";
-const CENTROID: &str = "nearest_centroid";
+pub(super) const ON_COLUMNS: &str = "stock_on_columns";
+pub(super) const COMMONEST: &str = "commonest_class";
+pub(super) const CENTROID: &str = "nearest_centroid";
 pub(super) const STARTS: &str = "starting_forms";
-/// A score this much under the tuned baseline's is far below it.
-const FAR_BELOW: f64 = 0.15;
 const UNCORRECTED: &str = "The interval excludes 0 because it is for this pair alone. The verdict \
     allows for the number of pairs, by Holm's correction.";
 
@@ -80,10 +78,18 @@ pub struct Comparison {
 impl<T: Copy> Baselines<T> {
     /// Those that there are, each after its name in JSON.
     pub fn named(&self) -> Vec<(&'static str, T)> {
-        let Self { stock, tuned, commonest_class, nearest_centroid, starting_forms } = *self;
+        let Self {
+            stock,
+            tuned,
+            stock_on_columns,
+            commonest_class,
+            nearest_centroid,
+            starting_forms,
+        } = *self;
         let all = [
             ("stock", Some(stock)),
             ("tuned", tuned),
+            (ON_COLUMNS, stock_on_columns),
             (COMMONEST, commonest_class),
             (CENTROID, nearest_centroid),
             (STARTS, starting_forms),
@@ -201,86 +207,15 @@ impl Summary {
     }
 
     /// The test against a baseline that every trial has.
-    fn against(&self, baseline: &'static str) -> Option<Comparison> {
+    pub(crate) fn against(&self, baseline: &'static str) -> Option<Comparison> {
+        Some(Side::run(self).against(&self.side(baseline)?))
+    }
+
+    /// The scores of a baseline, if there are trials to test and each has it.
+    pub(crate) fn side(&self, baseline: &'static str) -> Option<Side<'_>> {
         let of = |trial: &Trial| trial.baselines.named().into_iter().find(|b| b.0 == baseline);
         let scores = self.trials.iter().map(|trial| Some(of(trial)?.1)).collect::<Option<_>>()?;
-        let side = Side { name: baseline, summary: self, scores };
-        self.is_testable().then(|| Side::run(self).against(&side))
-    }
-
-    /// One plain sentence on whether the search helped.
-    pub fn conclusion(&self) -> String {
-        let Some(test) = self.against_baseline() else {
-            return "With no folds there is no score, so nothing is known about new rows.".into();
-        };
-        let opening = match (test.verdict, self.is_search()) {
-            (Verdict::Better, true) => "The search helped: it scores better than",
-            (Verdict::Worse, true) => "The search did not help: it scores worse than",
-            (Verdict::Unclear, true) => "The search may not have helped: no clear difference from",
-            (Verdict::Better, false) => "The function scores better than",
-            (Verdict::Worse, false) => "The function scores worse than",
-            (Verdict::Unclear, false) => "The function shows no clear difference from",
-        };
-        let rival = match test.b.as_str() {
-            COMMONEST => "always guessing the commonest class".into(),
-            STARTS => "its starting forms".into(),
-            name => format!("the {name} baseline"),
-        };
-        format!("{opening} {rival} ({}).", figures(&test))
-    }
-
-    /// Sentences to follow the [conclusion](Self::conclusion): what the formula itself adds, and
-    /// what to try next.
-    pub fn remarks(&self) -> Vec<String> {
-        let mut remarks = Vec::from_iter(self.false_alarms.map(|rate| {
-            let (rate, asked) = (100.0 * rate, 100.0 * crate::model::FALSE_ALARMS);
-            format!("False alarms: {rate:.1}% of the held-out rows were novel, for {asked}% asked.")
-        }));
-        if self.is_search() && self.final_search.labels_as_stock {
-            remarks.push("The winner labels the rows just as the stock function does.".into());
-        }
-        if let Some(failing) = self.failing().filter(|_| self.is_search()) {
-            remarks.push(format!("{failing}. Next, search again with a larger `--budget`."));
-        }
-        if let Some(test) = self.against(CENTROID) {
-            let opening = match test.verdict {
-                Verdict::Better => "adds to",
-                Verdict::Worse => "does worse than",
-                Verdict::Unclear => "adds nothing clear to",
-            };
-            remarks.push(format!(
-                "The formula {opening} plain nearest centroid in its coordinates ({}).",
-                figures(&test)
-            ));
-        }
-        if let Method::Nmcs { grammar, .. } | Method::Gp { grammar, .. } = &self.settings.method
-            && *grammar == Grammar::paper()
-            && self.against_baseline().is_some_and(|test| test.verdict != Verdict::Better)
-        {
-            remarks.push(format!(
-                "The paper's grammar has no distances, which often help. Next, try `ccf-search {} \
-                 --grammar extended` or `ccf-search discover`.",
-                self.method
-            ));
-        }
-        remarks
-    }
-
-    /// What is plainly wrong with the winner, if anything is.
-    fn failing(&self) -> Option<String> {
-        let found = &self.final_search;
-        // It is a mean over orders of the rows.
-        if found.categories < 1.5 && found.classes > 1 {
-            return Some("The winner puts all rows in one category".into());
-        }
-        let tuned = Some(Side::tuned(self).scores).filter(|scores| !scores.is_empty())?;
-        let (tuned, held_out) = (Spread::of(&tuned).mean, Spread::of(&Side::run(self).scores).mean);
-        // The final search can fail where the trials did not. `discover`'s fitness is no plain score.
-        let is_plain = !matches!(self.settings.method, Method::Discover(_)) && !self.is_on_suite();
-        let own = if is_plain { held_out.min(found.winner.train) } else { held_out };
-        (own < tuned - FAR_BELOW).then(|| {
-            format!("The winner is far below the tuned baseline ({own:.3} against {tuned:.3})")
-        })
+        self.is_testable().then_some(Side { name: baseline, summary: self, scores })
     }
 
     /// Whether the function was searched for, and not given.
@@ -309,6 +244,8 @@ impl Summary {
             differ("the task", self.task, other.task)
         } else if self.protocol != other.protocol {
             differ("the protocol", self.protocol, other.protocol)
+        } else if self.settings.scoring() != other.settings.scoring() {
+            differ("the fitness", self.settings.scoring(), other.settings.scoring())
         } else {
             None
         }
@@ -325,10 +262,6 @@ impl Summary {
     fn held_out_over_training(&self) -> f64 {
         1.0 / self.trials.iter().map(|trial| trial.fold).fold(1, usize::max) as f64
     }
-}
-
-fn figures(Comparison { difference, interval: [low, high], .. }: &Comparison) -> String {
-    format!("{difference:+.3}, 95% interval {low:+.3} to {high:+.3}")
 }
 
 fn differ(what: &str, a: impl fmt::Display, b: impl fmt::Display) -> Option<String> {

@@ -8,12 +8,14 @@ mod compare;
 mod folder;
 mod migrate;
 mod progress;
+mod remarks;
 mod schedule;
 mod session;
 pub mod slurm;
 mod summary;
 mod trace;
 
+pub(crate) use across::method_names;
 pub use across::{RankTest, Ranked, Ranking};
 pub use catalogue::{Entry, RUNS, State, latest_comparable, list};
 pub use ccf::{resolve_ccf, stored_winner};

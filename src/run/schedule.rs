@@ -68,13 +68,13 @@ impl<T> Job<'_, T> {
         let (started, mut best) = (Instant::now(), f64::NEG_INFINITY);
         log::debug!("search started: {:?}, allowed {allowed:?}", self.unit);
         let outcome =
-            self.experiment.run(self.unit, allowed, &watch.halt, &mut |expr, fitness| {
+            self.experiment.run(self.unit, allowed, &watch.halt, &mut |candidate, fitness| {
                 watch.progress.count_candidate();
                 if fitness > best {
                     best = fitness;
                     watch.progress.offer_best(fitness);
                 }
-                observer(expr, fitness);
+                observer(candidate, fitness);
             })?;
         watch.progress.finish_search();
         log::info!("search finished: {:?}, best {best}, took {:?}", self.unit, started.elapsed());

@@ -31,7 +31,7 @@ pub fn work(tasks: &[(&Session, Vec<usize>)], watch: &Watch) -> Result<()> {
     schedule(&jobs, watch, |job, allowed| {
         let folder = &job.owner.folder;
         let outcome = match job.owner.awaited_trace() {
-            Some(_) => trace::record(folder, job.unit, &watch.halt, |observer| {
+            Some(_) => trace::record(folder, job.experiment, job.unit, &watch.halt, |observer| {
                 job.run(allowed, watch, observer)
             }),
             None => job.run(allowed, watch, &mut |_, _| {}),

@@ -7,6 +7,7 @@ use super::checksum;
 use super::folder::SUMMARY;
 use super::migrate::migrate;
 use crate::art::Task;
+use crate::evaluate::Scoring;
 use crate::experiment::{Baselines, Experiment, FinalSearch, Outcome, Settings, Trial};
 use crate::files::FORMAT_VERSION;
 use crate::function::Protocol;
@@ -21,7 +22,7 @@ pub struct Summary {
     pub format_version: u32,
     /// The folder, as the user named it. Empty for a run without one.
     pub run: String,
-    /// The command that made the run.
+    /// The command that made the run, or `random` for `nmcs --level 0`.
     pub method: String,
     /// The name of the table or the suite.
     pub dataset: String,
@@ -117,10 +118,11 @@ impl Summary {
     /// Derives the means again, so that they agree with the trials.
     fn checked(self) -> Result<Self> {
         let has_tuned = self.protocol == Protocol::HeldOut && !self.is_on_suite();
+        let is_custom = matches!(self.settings.scoring(), Scoring::Custom(..));
         for trial in &self.trials {
             let baselines = trial.baselines.named().into_iter().map(|(_, score)| score);
             let mut scores = baselines.chain([trial.score]);
-            if !scores.all(|score| (-1.0..=1.0).contains(&score))
+            if !scores.all(|score| is_custom || (-1.0..=1.0).contains(&score))
                 || trial.baselines.tuned.is_some() != has_tuned
                 || trial.training_rows == 0
             {
@@ -130,14 +132,16 @@ impl Summary {
         self.final_search.winner.function.check()?;
         self.final_search.front.iter().try_for_each(|found| found.function.check())?;
         let (score, baselines) = spreads(&self.trials).unzip();
-        Ok(Self { score, baselines, ..self })
+        Ok(Self { score, baselines, method: self.settings.method.name().into(), ..self })
     }
 
     /// Such as "held-out ARI".
     pub fn measure(&self) -> String {
         match self.protocol {
-            Protocol::HeldOut => format!("held-out {}", self.task.measure()),
-            Protocol::Published => format!("{} by the published protocol", self.task.measure()),
+            Protocol::HeldOut => format!("held-out {}", self.settings.scoring().title()),
+            Protocol::Published => {
+                format!("{} by the published protocol", self.settings.scoring().title())
+            }
         }
     }
 
@@ -163,6 +167,7 @@ fn spreads(trials: &[Trial]) -> Option<(Spread, Baselines<Spread>)> {
     let baselines = Baselines {
         stock,
         tuned: spread(|trial| trial.baselines.tuned),
+        stock_on_columns: spread(|trial| trial.baselines.stock_on_columns),
         commonest_class: spread(|trial| trial.baselines.commonest_class),
         nearest_centroid: spread(|trial| trial.baselines.nearest_centroid),
         starting_forms: spread(|trial| trial.baselines.starting_forms),

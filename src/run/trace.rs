@@ -11,8 +11,9 @@ use serde::Serialize;
 
 use super::Folder;
 use super::folder::{TRACES, unit_name};
-use crate::experiment::{Outcome, Unit};
+use crate::experiment::{Experiment, Outcome, Unit};
 use crate::expr::Expr;
+use crate::function::Fixed;
 use crate::search::Observer;
 use crate::{Error, Halt, Result, files};
 
@@ -21,6 +22,10 @@ struct Line<'a> {
     repeat: usize,
     fold: Option<usize>,
     expression: &'a Expr,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    columns: Vec<&'a str>,
+    #[serde(flatten)]
+    params: Option<Fixed>,
     fitness: f64,
 }
 
@@ -31,6 +36,7 @@ pub fn part(folder: &Folder, unit: Unit) -> PathBuf {
 /// Runs `search`, and keeps its part if it finishes. A failure to write cancels `halt`.
 pub fn record(
     folder: &Folder,
+    experiment: &Experiment,
     unit: Unit,
     halt: &Halt,
     search: impl FnOnce(&mut Observer) -> Result<Outcome>,
@@ -40,9 +46,18 @@ pub fn record(
     let draft = tempfile::Builder::new().make_in(folder.make(TRACES)?, |p| File::create_new(p));
     let mut out = BufWriter::with_capacity(1 << 16, draft.map_err(failed())?);
     let mut written = Ok(());
-    let outcome = search(&mut |expression, fitness| {
+    let features = &experiment.tables()[0].features;
+    let has_params = experiment.settings().search.is_some_and(|parts| parts.parameters);
+    let outcome = search(&mut |candidate, fitness| {
         if written.is_ok() {
-            let line = Line { repeat: unit.repeat, fold: unit.fold, expression, fitness };
+            let line = Line {
+                repeat: unit.repeat,
+                fold: unit.fold,
+                expression: &candidate.expr,
+                columns: candidate.columns.iter().map(|&at| &*features[at as usize].name).collect(),
+                params: has_params.then(|| Fixed::all_of(&candidate.params)),
+                fitness,
+            };
             written = write_line(&mut out, &line).inspect_err(|_| halt.cancel());
         }
     });

@@ -4,7 +4,8 @@ use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
 use super::ordered::{evaluate, side_by_side};
-use super::{Candidate, Fitness, Ledger, variation};
+use super::{Candidate, Fitness, Ledger, Scored, Space, variation};
+use crate::art::Params;
 use crate::expr::{Expr, Grammar, MAX_DEPTH, MAX_NODES};
 use crate::random::{Rng, Seed};
 use crate::sorting;
@@ -53,45 +54,73 @@ impl Gp {
         grammar.check(self.node_limit())
     }
 
-    /// Breeds until the ledger's budget is spent or the fitness function gives `None`.
+    /// Breeds the expressions of a grammar, until the ledger's budget is spent or the fitness
+    /// function gives `None`.
     ///
     /// # Panics
     /// If [`check`](Self::check) fails.
     pub fn run(&self, grammar: &Grammar, fitness: &Fitness, seed: Seed, ledger: &mut Ledger) {
         self.check(grammar).expect("the settings were checked");
+        let space = Space::of_formulas(grammar, Params::default());
+        self.explore(&space, &|one, seed| fitness(&one.expr, seed), seed, ledger);
+    }
+
+    /// The same in any space. The first generation has its genes from the ledger's leaders.
+    pub(crate) fn explore(
+        &self,
+        space: &Space,
+        fitness: &Fitness<Candidate>,
+        seed: Seed,
+        ledger: &mut Ledger,
+    ) {
+        let founders = ledger.leaders.clone();
         // Enters the thread pool once, rather than at every generation.
         rayon::scope(|_| {
             let mut population = Vec::new();
             for generation in 0.. {
                 let count = if generation == 0 { self.population } else { self.offspring };
-                let born = side_by_side(count, ledger, |slot, log| {
+                let born = side_by_side(count, ledger, &|slot, log| {
                     let seed = seed.at(generation).at(slot);
-                    evaluate(self.breed(&population, grammar, &mut seed.rng()), fitness, seed, log)
+                    let child = match generation {
+                        0 => self.found(space, &founders, &mut seed.rng()),
+                        _ => self.breed(space, &population, &mut seed.rng()),
+                    };
+                    evaluate(child, space, fitness, seed, log)
                 });
                 let Some(born) = born else { break };
                 population.extend(born);
                 // The sort is stable, so parents come first among equals.
-                sorting::sort_best_first(&mut population, |one| one.fitness);
+                sorting::sort_best_first(&mut population, |one| one.merit);
                 population.truncate(self.population);
             }
         });
     }
 
-    /// An offspring, or a random tree if there are no parents yet.
-    fn breed(&self, parents: &[Candidate], grammar: &Grammar, rng: &mut Rng) -> Expr {
-        if parents.is_empty() {
-            return variation::ramped(grammar, self.node_limit(), self.max_height, rng);
+    /// One of the first generation, whose trees are random.
+    fn found(&self, space: &Space, founders: &[Scored], rng: &mut Rng) -> Candidate {
+        let mut child = space.parent(founders, rng).clone();
+        if let Some(grammar) = space.grammar {
+            child.expr = variation::ramped(grammar, self.node_limit(), self.max_height, rng);
         }
-        let [parent, donor] = [(); 2].map(|()| &parents[rng.random_range(0..parents.len())].expr);
-        let child = if rng.random_bool(self.crossover) {
-            variation::crossover(parent, donor, rng)
-        } else {
-            variation::mutate(parent, grammar, rng)
-        };
-        child.filter(|child| self.allows(child)).unwrap_or_else(|| parent.clone())
+        space.complete(&mut child, &space.genes, founders, rng);
+        child
     }
 
-    fn allows(&self, expr: &Expr) -> bool {
+    fn breed(&self, space: &Space, parents: &[Scored], rng: &mut Rng) -> Candidate {
+        let [parent, donor] =
+            [(); 2].map(|()| &parents[rng.random_range(0..parents.len())].candidate);
+        let expr = space.grammar.and_then(|grammar| match rng.random_bool(self.crossover) {
+            true => variation::crossover(&parent.expr, &donor.expr, rng),
+            false => variation::mutate(&parent.expr, grammar, rng),
+        });
+        let mut child = expr
+            .filter(|expr| self.allows(expr))
+            .map_or_else(|| parent.clone(), |expr| parent.with(expr));
+        space.complete(&mut child, &space.genes, parents, rng);
+        child
+    }
+
+    pub(crate) fn allows(&self, expr: &Expr) -> bool {
         expr.size() <= self.node_limit() && expr.height() <= self.max_height
     }
 

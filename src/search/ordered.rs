@@ -2,10 +2,8 @@
 
 use std::sync::{Mutex, MutexGuard};
 
-use rayon::prelude::*;
-
-use super::{Candidate, Fitness, Ledger};
-use crate::expr::Expr;
+use super::{Candidate, Fitness, Ledger, Scored, Space};
+use crate::parallel;
 use crate::random::Seed;
 
 /// Where a part of a search sends its candidates.
@@ -13,7 +11,7 @@ pub(super) trait Log: Send {
     /// Whether one more candidate could still fall within the budget, after `waiting` others.
     fn has_room(&self, waiting: usize) -> bool;
 
-    fn push(&mut self, candidate: &Candidate);
+    fn push(&mut self, candidate: &Scored);
 }
 
 impl Log for Ledger<'_> {
@@ -21,24 +19,26 @@ impl Log for Ledger<'_> {
         waiting < self.remaining()
     }
 
-    fn push(&mut self, candidate: &Candidate) {
-        self.record(&candidate.expr, candidate.fitness);
+    fn push(&mut self, candidate: &Scored) {
+        self.record(candidate);
     }
 }
 
 /// Scores and logs the candidate of the position `seed`. `None` means that the search is over.
 pub(super) fn evaluate(
-    expr: Expr,
-    fitness: &Fitness,
+    candidate: Candidate,
+    space: &Space,
+    fitness: &Fitness<Candidate>,
     seed: Seed,
     log: &mut dyn Log,
-) -> Option<Candidate> {
+) -> Option<Scored> {
     if !log.has_room(0) {
         return None;
     }
-    let candidate = Candidate { fitness: fitness(&expr, seed.named("fitness"))?, expr };
-    log.push(&candidate);
-    Some(candidate)
+    let fitness = fitness(&candidate, seed.named("fitness"))?;
+    let scored = space.costs.scored(candidate, fitness);
+    log.push(&scored);
+    Some(scored)
 }
 
 /// Does what `(0..count).map(|index| part(index, log)).collect()` does, on all threads.
@@ -48,11 +48,11 @@ pub(super) fn evaluate(
 pub(super) fn side_by_side(
     count: usize,
     log: &mut dyn Log,
-    part: impl Fn(usize, &mut dyn Log) -> Option<Candidate> + Sync,
-) -> Option<Vec<Candidate>> {
+    part: &(dyn Fn(usize, &mut dyn Log) -> Option<Scored> + Sync),
+) -> Option<Vec<Scored>> {
     let merge = Mutex::new(Merge { log, parts: Vec::with_capacity(count), head: 0, end: count });
     let workers = rayon::current_num_threads().min(count);
-    (0..workers).into_par_iter().with_max_len(1).for_each(|_| {
+    parallel::map(0..workers, |_| {
         let mut next = lock(&merge).start();
         while let Some(index) = next {
             let result = part(index, &mut PartLog { merge: &merge, index });
@@ -77,8 +77,8 @@ struct Merge<'a> {
 
 #[derive(Default)]
 struct Part {
-    waiting: Vec<Candidate>,
-    result: Option<Candidate>,
+    waiting: Vec<Scored>,
+    result: Option<Scored>,
 }
 
 impl Merge<'_> {
@@ -90,7 +90,7 @@ impl Merge<'_> {
         })
     }
 
-    fn finish(&mut self, index: usize, result: Option<Candidate>) {
+    fn finish(&mut self, index: usize, result: Option<Scored>) {
         if result.is_none() {
             self.end = self.end.min(index + 1);
         }
@@ -119,7 +119,7 @@ impl Log for PartLog<'_, '_> {
         self.index < merge.end && merge.log.has_room(ahead + waiting)
     }
 
-    fn push(&mut self, candidate: &Candidate) {
+    fn push(&mut self, candidate: &Scored) {
         let mut merge = lock(self.merge);
         if self.index == merge.head {
             merge.log.push(candidate);

@@ -101,3 +101,12 @@ pub(crate) fn renumbered(expr: &Expr, mut change: impl FnMut(f64) -> f64) -> Exp
     });
     Expr::new(nodes.collect()).expect("only numbers changed")
 }
+
+/// A grammar that has any constant allows every number, since constants are tuned.
+pub(crate) fn is_within(grammar: &Grammar, expr: &Expr) -> bool {
+    let is_number = |node: &Node| matches!(node, Node::Number(_));
+    let has_numbers = grammar.symbols().iter().any(is_number);
+    expr.nodes()
+        .iter()
+        .all(|node| grammar.symbols().contains(node) || (has_numbers && is_number(node)))
+}

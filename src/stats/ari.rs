@@ -49,3 +49,44 @@ fn pairs(counts: impl IntoIterator<Item = u32>) -> i128 {
         counts.into_iter().map(|n| u64::from(n) * u64::from(n.saturating_sub(1))).sum();
     i128::from(twice / 2)
 }
+
+/// The mean over the `classes` that have rows of the share of them that `answers` gets right.
+pub fn balanced_accuracy(classes: &[u32], answers: &[u32]) -> f64 {
+    let sizes = sizes(classes);
+    let right = classes.iter().zip(answers).filter(|(class, answer)| class == answer);
+    let recalls: f64 = right.map(|(&class, _)| 1.0 / f64::from(sizes[class as usize])).sum();
+    (recalls / sizes.iter().filter(|&&rows| rows > 0).count() as f64).min(1.0)
+}
+
+/// Vinh, Epps and Bailey's adjusted mutual information, over the mean of the two entropies. It is
+/// 1 where its denominator is 0.
+pub fn ami(a: &[u32], b: &[u32]) -> f64 {
+    assert_eq!(a.len(), b.len(), "both labellings cover the same rows");
+    let rows = a.len();
+    let logs = Vec::from_iter((0..=rows).map(|count| libm::log(count.max(1) as f64)));
+    let mut factorials = logs.clone();
+    (1..=rows).for_each(|count| factorials[count] += factorials[count - 1]);
+    // Each entropy is log n less this over n, and the constant terms cancel in the end.
+    let order = |count: usize| count as f64 * logs[count];
+    let [in_a, in_b] = [a, b].map(|labels| {
+        Vec::from_iter(sizes(labels).into_iter().filter(|&n| n > 0).map(|n| n as usize))
+    });
+    let mut table = FxHashMap::<_, usize>::default();
+    a.iter().zip(b).for_each(|cell| *table.entry(cell).or_default() += 1);
+    let observed: f64 = table.into_values().map(order).sum();
+    let mut expected = 0.0;
+    for (i, j) in in_a.iter().flat_map(|&i| in_b.iter().map(move |&j| (i, j))) {
+        let choose =
+            |all: usize, some: usize| factorials[all] - factorials[some] - factorials[all - some];
+        for shared in (i + j).saturating_sub(rows).max(2)..=i.min(j) {
+            let chance = choose(i, shared) + choose(rows - i, j - shared) - choose(rows, j);
+            expected += order(shared) * libm::exp(chance);
+        }
+    }
+    let most = in_a.into_iter().chain(in_b).map(order).sum::<f64>() / 2.0;
+    if most - expected <= 1e-9 * most {
+        1.0
+    } else {
+        ((observed - expected) / (most - expected)).min(1.0)
+    }
+}

@@ -11,7 +11,7 @@ mod spread;
 mod test_bound;
 mod whitening;
 
-pub use ari::{accuracy, ari, sizes};
+pub use ari::{accuracy, ami, ari, balanced_accuracy, sizes};
 pub use axes::principal_axes;
 pub use means::{group_means, residuals, variance_within, weighted_variance};
 pub use ranks::{Friedman, Wilcoxon, friedman, mean_ranks, wilcoxon};

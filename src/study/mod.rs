@@ -13,7 +13,7 @@ use crate::experiment::{Experiment, Method, Settings, study_parameters};
 use crate::expr::Grammar;
 use crate::function::Protocol;
 use crate::run::{Folder, Plan, Session, shell_line};
-use crate::search::{Gp, Nmcs};
+use crate::search::{Gp, Nmcs, Parts};
 use crate::table::{self, LabelNeed, ReadOptions, Reading};
 use crate::{Error, Result, message, refuse};
 
@@ -70,6 +70,7 @@ impl Study {
             on_reading(reading);
             for (approach, invocation, method) in self.methods() {
                 let settings = Settings {
+                    search: Some(Parts::FORMULA),
                     budget: self.budget,
                     protocol: self.protocol,
                     seed: self.seed,
@@ -109,7 +110,7 @@ impl Study {
         let params = settings.fixed.over(Default::default());
         format!(
             "ccf-search {invocation} --dataset {}{folds} --protocol {protocol} --budget {budget} \
-             --all-rows --seed {seed} --rho {} --alpha {} --beta {}",
+             --search formula --all-rows --seed {seed} --rho {} --alpha {} --beta {}",
             shell_line([source]),
             params.rho,
             params.alpha,

@@ -85,6 +85,15 @@ impl Matrix {
         self.values().chunks_exact(self.width)
     }
 
+    /// A copy of the given columns of the given rows.
+    pub fn gather(&self, rows: impl ExactSizeIterator<Item = usize>, columns: &[usize]) -> Self {
+        let mut values = Vec::with_capacity(rows.len() * columns.len() + Self::SPARE);
+        for row in rows.map(|row| self.row(row)) {
+            values.extend(columns.iter().map(|&column| row[column]));
+        }
+        Self::from_values(columns.len(), values)
+    }
+
     /// A copy of the given rows, in the given order.
     pub fn select(&self, rows: &[usize]) -> Self {
         let mut chosen = Self::zeros(rows.len(), self.width);

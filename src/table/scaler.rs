@@ -181,6 +181,14 @@ impl Scaler {
         (widened, factors)
     }
 
+    /// The scaling of only the columns with these names.
+    pub(crate) fn of_columns(&self, names: &[String]) -> Self {
+        let names = FxHashSet::from_iter(names.iter().map(String::as_str));
+        Self {
+            columns: self.columns.iter().filter(|s| names.contains(s.name())).cloned().collect(),
+        }
+    }
+
     /// The number of scaled features.
     pub fn width(&self) -> usize {
         self.columns.iter().map(Scale::width).sum()

@@ -122,7 +122,12 @@ fn runs_on_several_tables_are_grouped_into_methods() {
     assert!(sandbox.run(&format!("compare {runs}")).contains("mean rank"));
     let csv = sandbox.run(&format!("compare {runs} --format csv"));
     assert!(csv.contains(&format!("\nwine,{},", each("methods", "/scores/1")[0])), "{csv}");
-    assert!(sandbox.run("compare iris0 iris2 --format latex").contains("\niris2 & $"));
+    let latex = sandbox.run("compare iris0 iris1 iris2 --format latex");
+    for row in ["NMCS max\\_nodes=9", "GP", "Stock function, tuned"] {
+        assert!(latex.contains(&format!("\n{row} & $")), "{latex}");
+    }
+    assert!(latex.contains("\\mathbf{") && latex.contains("\\pm 0."), "{latex}");
+    assert!(sandbox.run(&format!("compare {runs} --format latex")).contains("\nwine & $"));
     sandbox.refuses("compare iris0 wine2", "run every method on iris, wine");
 }
 
@@ -139,7 +144,8 @@ fn names_stay_text_in_a_table_of_scores() {
     let csv = "table,\"'=cmd(),\"\"\"\n\"[a_b] 5% \\input{x} é中\n\",-0.25\n'@x,\n";
     assert_eq!(table.csv(), csv);
     let row = r"{[}a\_b] 5\% \textbackslash{}input\{x\} é\ifdefined\Umathcode 中\else(U+4E2D)\fi{}";
-    assert!(table.latex().contains(&format!("\n{row}(U+000A) & $-0.250$ \\\\\n")));
+    let runs = [Summary { dataset: table.rows[0].0.clone(), ..run("r", [0.9, 0.8, 0.85]) }];
+    assert!(ccf_search::export::latex_of_runs(&runs, &[]).contains(&format!("& {row}(U+000A): ")));
 }
 
 #[test]
@@ -163,7 +169,7 @@ fn the_conclusion_allows_for_the_plain_baselines() {
     assert!(summary.conclusion().contains("no clear difference from always guessing"));
     summary.final_search.labels_as_stock = true;
     let remarks = summary.remarks().join(" ");
-    assert!(remarks.contains("just as the stock") && remarks.contains("--grammar extended"));
+    assert!(remarks.contains("the stock function") && remarks.contains("ccf-search discover"));
 }
 
 #[test]

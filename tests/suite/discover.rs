@@ -125,15 +125,18 @@ fn shuffled_labels_score_near_zero() {
 }
 
 #[test]
-fn threads_change_nothing_and_the_budget_is_traced() {
+fn threads_change_nothing_and_every_candidate_is_traced() {
     let [one, three] = [1, 3].map(|threads| {
         let sandbox = Sandbox::new();
         let flags = "--budget 150 --folds 0 --orders 2 --out run --trace trace";
         sandbox.run(&format!("discover --dataset wine {flags} --threads {threads}"));
-        (sandbox.read("run/winner.json"), sandbox.read("trace"))
+        (sandbox.read("run/winner.json"), sandbox.read("trace"), sandbox.read("run/summary.json"))
     });
     assert!(one == three);
-    assert_eq!(one.1.lines().count(), 150);
+    assert_eq!(
+        one.1.lines().count(),
+        serde_json::from_str::<Value>(&one.2).unwrap()["evaluations"]
+    );
 }
 
 #[test]
@@ -226,7 +229,7 @@ fn the_other_searches_get_coordinates_with_the_extended_grammar() {
     let grammar = r#"symbols = ["x", "c_j", "sqdist", "if_new", "-"]
                      constants = [0, -8]"#;
     sandbox.write("g.toml", grammar);
-    let flags = "--grammar g.toml --max-nodes 7 --level 0 --budget 30000 --rho 0 --orders 2";
+    let flags = "--grammar g.toml --search formula,coordinates --max-nodes 7 --level 0 --budget 30000 --rho 0 --orders 2";
     let summary = sandbox.json(&format!("nmcs --dataset t.csv --folds 2 {flags}"));
     assert!(score(&summary) > 0.8, "{summary}");
 }

@@ -7,7 +7,7 @@ use ccf_search::evaluate::{
     CategoryCap, Evaluator, Objective, Sample, Setup, Vigilance, stratified, tune,
 };
 use ccf_search::experiment::{
-    Experiment, Method, Outcome, Settings, Trial, Unit, study_parameters,
+    Baselines, Experiment, Method, Outcome, Settings, Trial, Unit, study_parameters,
 };
 use ccf_search::expr::{Expr, Grammar};
 use ccf_search::function::{Ccf, Fixed, Protocol};
@@ -85,7 +85,8 @@ fn every_method_gets_the_same_folds_and_baselines() {
     let table = Table::builtin("wine").unwrap();
     let search = first_trial(&quick(nmcs()), &table);
     let stock = first_trial(&quick(Method::Score { ccf: Ccf::Text(Expr::weber()) }), &table);
-    assert_eq!((&search.held_out_rows, search.baselines), (&stock.held_out_rows, stock.baselines));
+    let shared = Baselines { stock_on_columns: search.baselines.tuned, ..search.baselines };
+    assert_eq!((&search.held_out_rows, shared), (&stock.held_out_rows, stock.baselines));
     assert_eq!(Some(stock.score), stock.baselines.tuned);
     assert_eq!((search.evaluations, stock.evaluations), (150, 1));
 }

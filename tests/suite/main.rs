@@ -3,6 +3,7 @@
 mod ari;
 mod bounds;
 mod centroids;
+mod columns;
 mod command_line;
 mod comparing;
 mod discover;

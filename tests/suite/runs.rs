@@ -37,7 +37,7 @@ fn the_main_job_runs_from_search_to_export() {
     let gp = sandbox.json(&format!("gp {SMALL} --budget 60"));
     let nmcs: Value = sandbox.read("runs/iris-nmcs-40/summary.json").parse().unwrap();
     assert_eq!(gp, sandbox.read("runs/iris-gp/summary.json").parse::<Value>().unwrap());
-    assert_eq!(gp["baselines"], nmcs["baselines"]);
+    assert!(["stock", "tuned"].iter().all(|name| gp["baselines"][name] == nmcs["baselines"][name]));
 
     let tests = &sandbox.json("compare")["comparisons"];
     assert_eq!([&tests[0]["a"], &tests[0]["b"]], ["runs/iris-nmcs-40", "runs/iris-gp"]);
@@ -167,7 +167,7 @@ fn the_baselines_get_only_the_columns_that_the_function_was_fitted_to() {
     let (extra, plain) = (sandbox.json(score), sandbox.json(&format!("{score} --ignore c")));
     assert_eq!(extra["trials"], plain["trials"]);
     assert_eq!(sandbox.json("resume runs/new-score"), extra);
-    sandbox.refuses(&format!("{score} --ignore a"), "fitted to the columns of \"old\"");
+    sandbox.refuses(&format!("{score} --ignore a"), "lacks \"a\"");
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use ccf_search::expr::{Draft, Expr, Grammar, MAX_DEPTH, MAX_NODES, Node, Type};
 use ccf_search::random::Seed;
-use ccf_search::search::{Candidate, Fitness, Gp, Ledger, Nmcs, Tally};
+use ccf_search::search::{self, Fitness, Gp, Ledger, Nmcs, Scored, Tally};
 
 use crate::grammar::grammar_of;
 
@@ -12,6 +12,13 @@ use crate::grammar::grammar_of;
 enum Method {
     Nmcs(Nmcs),
     Gp(Gp),
+}
+
+/// What the observer sees.
+#[derive(Clone, Debug, PartialEq)]
+struct Candidate {
+    expr: Expr,
+    fitness: f64,
 }
 
 fn nmcs(level: usize, max_nodes: usize) -> Method {
@@ -62,13 +69,16 @@ fn noisy(expr: &Expr, seed: Seed) -> Option<f64> {
 
 #[test]
 fn the_ledger_keeps_the_fittest_then_the_smallest_then_the_earliest() {
-    let candidate = |text: &str, fitness| Candidate { expr: text.parse().unwrap(), fitness };
+    let candidate = |text: &str, fitness| {
+        let candidate = search::Candidate::new(text.parse().unwrap(), Default::default());
+        Scored { candidate, fitness, merit: fitness }
+    };
     let mut observer = |_: &Expr, _| {};
     let mut ledger = Ledger::new(5, &mut observer);
     for (text, fitness) in
         [("1", -1.0), ("1 + 1", 0.5), ("|A|", 0.5), ("|w_j|", 0.5), ("2", 0.25), ("3", 9.0)]
     {
-        ledger.record(&text.parse().unwrap(), fitness);
+        ledger.record(&candidate(text, fitness));
     }
     let expected = Tally {
         best: Some(candidate("|A|", 0.5)),
@@ -92,8 +102,8 @@ fn the_ledger_keeps_only_one_of_the_very_large_candidates() {
         HashSet::<usize>::from_iter(trace.iter().map(|candidate| candidate.expr.size()));
     sizes.retain(|&size| size >= 1000);
     assert!(sizes.len() > 1);
-    assert_eq!(outcome.by_size.iter().filter(|candidate| candidate.expr.size() >= 1000).count(), 1);
-    assert_eq!(outcome.best.map(|best| best.expr.size()), sizes.into_iter().min());
+    assert_eq!(outcome.by_size.iter().filter(|one| one.candidate.expr.size() >= 1000).count(), 1);
+    assert_eq!(outcome.best.map(|best| best.candidate.expr.size()), sizes.into_iter().min());
 }
 
 #[test]

@@ -12,9 +12,10 @@ use super::outcome::{Baselines, FinalSearch, Outcome, TableScore, Trial, Unit};
 use super::pace::Pace;
 use super::settings::{Method, Settings};
 use crate::art::{Params, Task};
+use crate::evaluate::Scoring;
 use crate::expr::Expr;
 use crate::function::{Found, Function, Origin, Protocol, Winner};
-use crate::search::{Observer, Searched};
+use crate::search::{Observer, Parts, Searched};
 use crate::sorting;
 use crate::stats::mean;
 use crate::table::{Fingerprint, Scaler, Table};
@@ -66,14 +67,14 @@ impl Suite {
         let (held_out, training) = self.split(settings, unit);
         let grader = Grader { settings, halt: &pace.halt };
         let tables = Vec::from_iter(training.iter().map(|&table| &self.tables[table]));
-        let (Searched { best, front, evaluations, improvements }, categories) =
-            match &settings.method {
-                Method::Score { .. } => self.given(&grader, &training, observer)?,
-                _ => search::run(settings, &tables, settings.unit_seed(unit), pace, observer)?,
-            };
+        let (searched, categories) = match &settings.method {
+            Method::Score { .. } => self.given(&grader, &training, observer)?,
+            _ => search::run(settings, &tables, settings.unit_seed(unit), pace, observer)?,
+        };
         let training_rows =
             tables.iter().map(|table| table.rows().min(search::max_rows(settings))).sum();
         let Some(fold) = unit.fold else {
+            let Searched { best, front, evaluations, improvements } = searched;
             let classes =
                 tables.iter().flat_map(|table| &table.label).map(|label| label.classes.len());
             return Ok(Outcome::FinalSearch(Box::new(FinalSearch {
@@ -87,37 +88,23 @@ impl Suite {
                 front,
             })));
         };
-        let score = |&table: &usize| self.table_score(&grader, &best.function, table);
+        let score = |&table: &usize| self.table_score(&grader, &searched.best.function, table);
         let table_scores: Vec<TableScore> = held_out.iter().map(score).collect::<Result<_>>()?;
         let average = |pick: fn(&TableScore) -> Option<f64>| {
             table_scores.iter().map(pick).collect::<Option<Vec<_>>>().map(|all| mean(&all))
         };
         let always = |pick| average(pick).expect("every table has it");
-        let Function { expression, params: Params { rho, alpha, beta, .. }, merging, .. } =
-            best.function;
+        let baselines = Baselines {
+            starting_forms: average(|table| table.baselines.starting_forms),
+            ..Baselines::of_stock(always(|table| Some(table.baselines.stock)), None)
+        };
+        let (score, categories) =
+            (always(|table| Some(table.score)), always(|table| Some(table.categories)));
         Ok(Outcome::Trial(Box::new(Trial {
-            false_alarms: None,
-            repeat: unit.repeat,
-            fold,
-            nodes: expression.size(),
-            expression,
-            merging,
-            evaluations,
-            rho,
-            alpha,
-            beta,
-            train: best.train,
-            score: always(|table| Some(table.score)),
-            baselines: Baselines {
-                starting_forms: average(|table| table.baselines.starting_forms),
-                ..Baselines::of_stock(always(|table| Some(table.baselines.stock)), None)
-            },
-            categories: always(|table| Some(table.categories)),
             training_rows,
-            held_out_rows: Vec::new(),
             held_out_tables: table_scores.iter().map(|score| score.table.clone()).collect(),
             table_scores,
-            improvements,
+            ..Trial::new(unit.repeat, fold, searched, score, baselines, categories)
         })))
     }
 
@@ -143,9 +130,7 @@ impl Suite {
         let scored: Vec<Scored> = scored.collect::<Result<_>>()?;
         let average = |pick: fn(&Scored) -> f64| mean(&Vec::from_iter(scored.iter().map(pick)));
         let best = Found { function, train: average(|one| one.ari) };
-        observer(&best.function.expression, best.train);
-        let (front, improvements) = (vec![best.clone()], vec![(1, best.train)]);
-        Ok((Searched { best, front, evaluations: 1, improvements }, average(|one| one.categories)))
+        Ok((Searched::given(best, observer), average(|one| one.categories)))
     }
 
     fn table_score(
@@ -211,11 +196,26 @@ fn check_settings(settings: &Settings) -> Result<()> {
         refuse!([batch_rows] " is for a run on one table; give one, or leave it out");
     }
     let is_search = !matches!(settings.method, Method::Score { .. });
+    if settings
+        .search
+        .is_some_and(|parts| parts != if is_search { Parts::FORMULA } else { Parts::PARAMETERS })
+    {
+        refuse!(
+            "tables share no columns, so only formulas are searched on several; leave out "[search]
+        );
+    }
+    if *settings.scoring() != Scoring::Ari {
+        refuse!(
+            "a run on several tables is graded by the ARI; give one table, or leave out "[fitness]
+        );
+    }
     if is_search && ![1, Params::default().epochs].contains(&settings.epochs) {
         refuse!("on several tables, prototypes are placed in one epoch; leave out "[epochs]);
     }
     if let Method::Score { ccf } = &settings.method
-        && let Some(winner) = ccf.winner().filter(|winner| winner.function.space.is_some())
+        && let Some(winner) = ccf.winner().filter(|winner| {
+            winner.function.space.is_some() || !winner.function.columns.chosen.is_empty()
+        })
     {
         refuse!(
             "the function was fitted to the columns of {:?}, so score it on one table that has those",

@@ -10,14 +10,14 @@ use rand::seq::SliceRandom;
 use super::scoring::sample;
 use crate::Result;
 use crate::art::Params;
-use crate::discover::is_within;
 use crate::evaluate::{MergingEvaluator, Sample};
 use crate::experiment::pace::Pace;
 use crate::experiment::settings::{Method, Settings};
 use crate::expr::{Expr, Grammar, MAX_NODES, Role};
 use crate::function::{Found, Function, Merging};
 use crate::random::Seed;
-use crate::search::{Fitness, Ledger, LocalSearch, Observer, Searched};
+use crate::search::variation::is_within;
+use crate::search::{Candidate, Fitness, Ledger, LocalSearch, Observer, Searched, Space};
 use crate::table::Table;
 
 /// The rows of each table that a search uses, unless the user asks for all.
@@ -120,12 +120,12 @@ pub fn run(
 ) -> Result<(Searched, f64)> {
     let mut evaluator = evaluator(settings, tables, seed, pace)?;
     let (mut evaluations, mut improvements) = (0, Vec::<(usize, f64)>::new());
-    let mut observer = |expr: &Expr, fitness: f64| {
+    let mut observer = |candidate: &Candidate, fitness: f64| {
         evaluations += 1;
         if improvements.last().is_none_or(|&(_, best)| fitness > best) {
             improvements.push((evaluations, fitness));
         }
-        observer(expr, fitness);
+        observer(candidate, fitness);
     };
     let [merges, choices] = [MERGE_EVERY, CHOICE_EVERY].map(|every| settings.budget / every);
     for ((role, end), budget) in
@@ -134,19 +134,24 @@ pub fn run(
         let (halt, (grammar, max_nodes)) = (pace.halt_at(end), limits(&settings.method, role));
         let fitness: &Fitness = &|expr, _| evaluator.fitness_with(role, expr, &halt);
         let (mut ledger, seed) =
-            (Ledger::new(budget, &mut observer), seed.named(&role.to_string()));
+            (Ledger::observed(budget, Box::new(&mut observer)), seed.named(&role.to_string()));
         let (mut best, mut least_gain) = (None, 0.0);
         match &settings.method {
             Method::Nmcs { search, .. } => search.run(&grammar, fitness, seed, &mut ledger),
             Method::Gp { search, .. } => search.run(&grammar, fitness, seed, &mut ledger),
             method => {
-                let search = LocalSearch {
-                    starts: &starts(method, role),
-                    grammar: &grammar,
-                    max_nodes,
-                    node_cost: NODE_COST / tables.len() as f64,
-                };
-                best = search.run(fitness, seed, &mut ledger);
+                let mut space = Space::of_formulas(&grammar, Params::default());
+                space.costs.node = NODE_COST / tables.len() as f64;
+                let starts = &Vec::from_iter(
+                    starts(method, role).into_iter().map(|expr| space.start.with(expr)),
+                );
+                let search = LocalSearch { starts, max_nodes, patience: usize::MAX };
+                best = search.explore(
+                    &space,
+                    &|one, seed| fitness(&one.expr, seed),
+                    seed,
+                    &mut ledger,
+                );
                 least_gain = LEAST_GAIN / tables.len() as f64;
             }
         }
@@ -155,7 +160,7 @@ pub fn run(
         let least =
             if is_allowed { evaluator.fitness() + least_gain } else { crate::evaluate::WORST };
         if let Some(best) = best.or(ledger.finish().best).filter(|best| best.fitness > least) {
-            evaluator.adopt(role, best.expr, &pace.halt)?;
+            evaluator.adopt(role, best.candidate.expr, &pace.halt)?;
         }
     }
     let best = Found { function: evaluator.function().clone(), train: evaluator.fitness() };

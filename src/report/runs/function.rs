@@ -30,9 +30,12 @@ pub fn formula(Winner { function, simplified, .. }: &Winner) -> Markup {
         p {
             "Vigilance ρ\u{a0}=\u{a0}" (rounded(rho)) ", choice α\u{a0}=\u{a0}" (rounded(alpha))
             ", learning rate β\u{a0}=\u{a0}" (rounded(beta)) ", " (function.params.rules.to_string()) " rules."
-            @if function.space.is_some() {
-                " The function brings its own scaling, so it needs this table’s columns."
+            @if !function.columns.chosen.is_empty() {
+                " Its columns are "
+                @for (place, name) in function.columns.chosen.iter().enumerate() { @if place > 0 { ", " } code { (name) } }
+                "."
             }
+            @if function.space.is_some() { " It brings its own scaling." }
         }
     }
 }

@@ -97,7 +97,8 @@ impl Report {
         let (summary, winner) = (lead.summary, &lead.summary.final_search.winner);
         let width = |table: &Table| match &winner.function.space {
             Some(space) => Ok(space.scaler.width()),
-            None => Scaler::fit(&table.select(&table.labelled_rows())).map(|s| s.width()),
+            None => Scaler::fit(&winner.function.columns.of(table.select(&table.labelled_rows()))?)
+                .map(|s| s.width()),
         };
         let features = table.map(width).transpose()?;
         Ok(html! {
@@ -105,7 +106,7 @@ impl Report {
             @if let Some(features) = features {
                 p.note {
                     (counted(summary.labelled_rows, "labelled row", "labelled rows")) ", "
-                    (counted(features, "feature", "features")) ", and "
+                    (counted(features, "feature", "features")) " in the function, and "
                     (summary.final_search.classes) " classes in the column “" (summary.label) "”."
                 }
             }

@@ -84,7 +84,7 @@ fn by_size(entries: &[&Entry]) -> Chart {
     let mut chart = Chart::new(
         Axis::counting("Nodes", [0.0, largest]),
         Axis::linear(
-            &capitalised(entries[0].summary.task.measure()),
+            &capitalised(entries[0].summary.settings.scoring().title()),
             points().map(|point| point.1),
         ),
     );

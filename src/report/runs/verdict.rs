@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::Entry;
-use crate::art::Task;
+use crate::evaluate::Scoring;
 use crate::function::Protocol;
 use crate::report::page::{self, counted, fixed};
 use crate::run::{Comparison, Verdict};
@@ -11,11 +11,18 @@ use crate::run::{Comparison, Verdict};
 pub fn describe(lead: &Entry, entries: &[Entry], pairs: &[Comparison]) -> Markup {
     let summary = lead.summary;
     let final_search = &summary.final_search;
-    let scale = match summary.task {
-        Task::Cluster => {
+    let scale = match summary.settings.scoring() {
+        Scoring::Ari => {
             "ARI, the adjusted Rand index, is 1 where categories match the classes, and 0 by chance."
         }
-        Task::Classify => "Accuracy is the share of rows that get the right class.",
+        Scoring::Ami => {
+            "AMI, the adjusted mutual information, is 1 where categories match the classes, and 0 by chance."
+        }
+        Scoring::Accuracy => "Accuracy is the share of rows that get the right class.",
+        Scoring::BalancedAccuracy => {
+            "Balanced accuracy is the mean over the classes of the share of rows that get theirs."
+        }
+        Scoring::Custom(..) => "Scores are by a function that the run was given. Higher is better.",
     };
     let conclusion = summary.conclusion();
     let (words, figures) = conclusion.split_at(conclusion.find(" (").unwrap_or(conclusion.len()));
@@ -33,7 +40,7 @@ pub fn describe(lead: &Entry, entries: &[Entry], pairs: &[Comparison]) -> Markup
                 ". "
             } @else {
                 @if entries.len() > 1 { "Run " (lead.name) " has the highest fitness. " }
-                "Its " (summary.task.measure()) " on the rows that it trained on is "
+                "Its " (summary.settings.scoring().title()) " on the rows that it trained on is "
                 (fixed(final_search.winner.train)) "; expect less on new ones. For a score, leave out "
                 code { "--folds 0" } ". "
             }
@@ -49,6 +56,7 @@ pub fn describe(lead: &Entry, entries: &[Entry], pairs: &[Comparison]) -> Markup
                 @if place % 2 == 1 { code { (part) } } @else { (part) }
             } }
         }
+        @if let Some(remark) = summary.columns_remark() { p { (remark) } }
         @let rivals = rivals(lead, entries, pairs);
         @if !rivals.is_empty() { p { (rivals) } }
         @if summary.protocol == Protocol::Published && summary.score.is_some() {

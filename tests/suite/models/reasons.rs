@@ -41,7 +41,6 @@ fn a_constant_a_gap_and_a_broken_relation_are_named_also_where_a_winner_has_no_u
     assert_eq!(reasons(&sandbox, "panel-tripped.csv")[0], tripped);
     let first = &reasons(&sandbox, "panel-disagrees.csv")[0];
     assert!(((number(&first["value"]) - number(&first["expected"])).abs() - 0.4).abs() < 0.05);
-
 }
 
 /// A smooth column that has settled, one that switches between two levels, and one that warms up.

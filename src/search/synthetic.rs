@@ -1,21 +1,27 @@
-//! Made-up rows, which stand in for what a winner will meet later.
+//! Made-up rows, which stand in for what a winner will meet later. Distances are in units of a
+//! row's usual distance from its class's mean.
 
 use std::f64::consts::SQRT_2;
 use std::iter::repeat_n;
 
 use rand::seq::IndexedRandom;
 
-use super::settings::synthetic::{FARTHEST_OUTLIER, NEAREST_COPY, NEAREST_OUTLIER, OUTLIERS};
 use crate::evaluate::Sample;
 use crate::random::Rng;
 use crate::stats::sizes;
 use crate::table::snap;
 
+const OUTLIERS: usize = 24;
+/// How far the nearest and the farthest of them are moved.
+const OUTLIER_REACH: (f64, f64) = (1.2, 3.0);
+/// The least that a copy in a long stream is moved.
+const NEAREST_COPY: f64 = 0.4;
+
 /// Rows of no known class, up to `margin` outside the known range.
 pub fn outliers(known: &Sample, margin: f64, rng: &mut Rng) -> Sample {
     let reach = |number| {
         let nearness = number as f64 / (OUTLIERS - 1) as f64;
-        FARTHEST_OUTLIER * libm::pow(NEAREST_OUTLIER / FARTHEST_OUTLIER, nearness)
+        OUTLIER_REACH.1 * libm::pow(OUTLIER_REACH.0 / OUTLIER_REACH.1, nearness)
     };
     moved(known, (0..OUTLIERS).map(reach).collect(), margin, rng)
 }

@@ -1,0 +1,101 @@
+//! What one search is given, and how its candidates become functions.
+
+use std::time::Instant;
+
+use super::{Candidate, Gene, Parts, Projection, Relevance, Scored};
+use crate::Halt;
+use crate::art::{Params, Task};
+use crate::evaluate::{Sample, Setup};
+use crate::expr::Expr;
+use crate::function::{Columns, Fixed, Found, Function, Protocol, Space};
+use crate::table::{Scaler, Table};
+
+pub(crate) struct Problem<'a> {
+    /// The training rows.
+    pub table: &'a Table,
+    pub scaler: &'a Scaler,
+    /// The same rows, scaled.
+    pub sample: &'a Sample,
+    pub relevance: Relevance,
+    /// How many classes have a row.
+    pub classes: usize,
+    pub parts: Parts,
+    /// Tuned beforehand, on every column.
+    pub params: Params,
+    pub fixed: Fixed,
+    pub protocol: Protocol,
+    pub setup: Setup<'a>,
+    /// The winner is a clusterer that must hold up on long streams, and notice new classes.
+    pub is_open_ended: bool,
+    /// It will cluster batches of so many rows, each from scratch.
+    pub batch_rows: Option<usize>,
+    /// The most rows that its networks will be trained on.
+    pub max_rows: Option<usize>,
+    /// The most candidates.
+    pub budget: usize,
+    /// Without a deadline.
+    pub halt: &'a Halt,
+    /// When the search began and must end, if its time is limited.
+    pub time: Option<(Instant, Instant)>,
+}
+
+impl Problem<'_> {
+    /// Halts once this share of the search's time has passed.
+    pub fn halt_at(&self, share: f64) -> Halt {
+        self.halt.until(self.time.map(|(start, end)| start + (end - start).mul_f64(share)))
+    }
+
+    /// Whether candidates are graded on rows that they did not see.
+    pub(super) fn is_validated(&self) -> bool {
+        self.params.task == Task::Classify || self.parts.coordinates || self.is_open_ended
+    }
+
+    /// The expression with the tuned parameters, on every column.
+    pub fn start(&self, expr: Expr) -> Candidate {
+        Candidate {
+            columns: if self.parts.columns { self.relevance.best(usize::MAX) } else { Vec::new() },
+            projection: self.parts.coordinates.then_some(Projection::DISCRIMINANTS),
+            ..Candidate::new(expr, self.params)
+        }
+    }
+
+    /// The genes that are searched, apart from the columns.
+    pub fn genes(&self) -> Vec<Gene> {
+        let fixed = [self.fixed.rho, self.fixed.alpha, self.fixed.beta];
+        let free = (0..3).filter(|&number| self.parts.parameters && fixed[number].is_none());
+        self.parts
+            .coordinates
+            .then_some(Gene::Projection)
+            .into_iter()
+            .chain(free.map(Gene::Parameter))
+            .collect()
+    }
+
+    /// The candidate as a function that stands by itself, with its coordinates fitted to all rows.
+    pub fn found(&self, Scored { candidate, fitness, .. }: &Scored) -> Found {
+        let names = Vec::from_iter(self.table.features.iter().map(|column| column.name.clone()));
+        let mut function = Function::new(candidate.expr.clone(), candidate.params);
+        function.max_rows = self.max_rows;
+        let projection = candidate.used_projection();
+        if self.parts.columns || projection.is_some() {
+            let all = || self.relevance.best(usize::MAX);
+            let chosen = if self.parts.columns { candidate.columns.clone() } else { all() };
+            let chosen = chosen.into_iter().map(|column| names[column as usize].clone()).collect();
+            function.columns = Columns { chosen, all: names };
+        }
+        if let Some(projection) = projection {
+            let features = self.relevance.features(&candidate.columns);
+            let rows = self.sample.scaled.gather(0..self.sample.count(), &features);
+            let mut coordinates = projection.fit(&rows, &self.sample.classes);
+            // Clipping would make a new class beyond the training range look like a known one.
+            let margin = if candidate.uses_boxes() { 0.0 } else { Scaler::MARGIN };
+            let (scaler, factors) =
+                self.scaler.of_columns(&function.columns.chosen).widened(margin);
+            for axis in &mut coordinates.axes {
+                axis.iter_mut().zip(&factors).for_each(|(weight, factor)| *weight *= factor);
+            }
+            function.space = Some(Space::new(scaler, Some(coordinates)));
+        }
+        Found { function, train: *fitness }
+    }
+}

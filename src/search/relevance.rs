@@ -1,0 +1,68 @@
+//! How much each column tells of the class by itself.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::projection::variances;
+use crate::evaluate::Sample;
+use crate::sorting;
+use crate::stats::residuals;
+use crate::table::{Feature, Scaler, Table};
+
+/// A table's columns, by their positions among its features.
+pub(crate) struct Relevance {
+    /// Where each is in a scaled row. A text column has a feature for each value, and a constant
+    /// one has none.
+    spans: Vec<Range<usize>>,
+    /// Those that are not constant, the most telling first.
+    pub ranked: Vec<u32>,
+    /// How many of them tell more than the luckiest of so many noise columns would.
+    pub significant: usize,
+}
+
+impl Relevance {
+    /// `sample` is the table as `scaler` scales it.
+    pub fn of(table: &Table, scaler: &Scaler, sample: &Sample) -> Self {
+        let mut by_name = FxHashMap::<_, Range<usize>>::default();
+        for (place, feature) in scaler.features().into_iter().enumerate() {
+            let (Feature::Number { column, .. } | Feature::Text { column, .. }) = feature;
+            by_name.entry(column).or_insert(place..place).end = place + 1;
+        }
+        let span = |name: &str| by_name.get(name).cloned().unwrap_or_default();
+        let spans = Vec::from_iter(table.features.iter().map(|column| span(&column.name)));
+        // Classes can differ in their spread alone, which Levene's test finds in the deviations.
+        let mut deviations = residuals(&sample.scaled, &vec![0; sample.count()]);
+        deviations.values_mut().iter_mut().for_each(|x| *x = x.abs());
+        let both = [&sample.scaled, &deviations].map(|rows| variances(rows, &sample.classes));
+        let explained = Vec::from_iter(spans.iter().map(|span| {
+            let features = both.iter().flat_map(|all| &all[span.clone()]);
+            features.map(|one| one.between / (one.between + one.within)).fold(0.0, f64::max)
+        }));
+        let mut ranked =
+            Vec::from_iter((0..spans.len() as u32).filter(|&c| !spans[c as usize].is_empty()));
+        sorting::sort_best_first(&mut ranked, |&column| explained[column as usize]);
+        // For noise, the share times the rows is χ². This is Laurent and Massart's bound on its tail.
+        let (freedom, tail) =
+            ((sample.class_count() - 1) as f64, libm::log(20.0 * sample.features() as f64));
+        let by_chance =
+            (freedom + 2.0 * (freedom * tail).sqrt() + 2.0 * tail) / sample.count() as f64;
+        let significant = ranked.partition_point(|&column| explained[column as usize] > by_chance);
+        Self { spans, ranked, significant }
+    }
+
+    /// The most telling columns, in the table's order.
+    pub fn best(&self, count: usize) -> Vec<u32> {
+        let mut best = self.ranked[..count.clamp(1, self.ranked.len())].to_vec();
+        best.sort_unstable();
+        best
+    }
+
+    /// The scaled features of a candidate's columns.
+    pub fn features(&self, columns: &[u32]) -> Vec<usize> {
+        match columns {
+            [] => self.spans.iter().cloned().flatten().collect(),
+            _ => columns.iter().flat_map(|&column| self.spans[column as usize].clone()).collect(),
+        }
+    }
+}
