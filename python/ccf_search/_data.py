@@ -1,5 +1,6 @@
 """Arrays and frames in the forms that the extension reads. Numbers are not copied."""
 
+import re
 import warnings
 from collections.abc import Container, Mapping
 from numbers import Integral
@@ -26,6 +27,7 @@ Classes: TypeAlias = tuple[str, list[str], NDArray[np.intp]]
 _READ_IN_PLACE = (np.float64, np.float32, np.int64, np.int32, np.uint8)
 _NUMERIC_OBJECTS = ("floating", "integer", "mixed-integer-float", "decimal")
 _TIME_OBJECTS = ("date", "datetime", "datetime64", "time", "timedelta", "period")
+_CODE = re.compile(r"0\d+")
 # With fewer rows, the values of a feature may well all differ.
 _ROWS_FOR_IDENTIFIERS = 10
 # A shorter frame is copied sooner than pandas hands out its columns one by one.
@@ -44,13 +46,15 @@ def to_blocks(
     owner: str,
     least_rows: int = 1,
     spare: Mapping[str, bool | None] | None = None,
+    chosen: Columns | None = None,
 ) -> list[Block]:
     """Matches X to the `known` columns: by name if both have names, else by position.
 
-    The `spare` ones are read where X has them, as text or not, or as they come.
+    The `spare` ones are read where X has them, as text or not, or as they come. A winner without
+    ranges knows only the names of its `chosen` columns, and X is read as it comes.
     """
     spare = spare or {}
-    rows = _as_pandas(X)
+    rows = as_pandas(X)
     if not isinstance(rows, pd.DataFrame):
         rows = check_array(
             X,
@@ -66,6 +70,8 @@ def to_blocks(
     kinds = {**dict(known or []), **spare}
     # Whole numbers may be identifiers or dates, where they have a name to be reported by.
     is_screened = known is None and names != positional_names(len(names))
+    needed = _match(rows, chosen, (), owner)[1] if chosen else []
+    names = names if set(needed) <= set(names) else needed
     if not any(kinds.values()):
         if isinstance(rows, np.ndarray):
             if rows.dtype.kind in "biuf":
@@ -79,7 +85,8 @@ def to_blocks(
     for name, (_, column) in zip(names, pd.DataFrame(rows, copy=False).items(), strict=True):
         is_used = known is None or kinds[name] is not None
         block = _block(name, column, kinds.get(name)) if is_used or name in spare else None
-        if known is None and (reason := _reason_to_leave_out(block, column, is_screened)):
+        is_judged = known is None and not (block and chosen and (name, False) in chosen)
+        if is_judged and (reason := _reason_to_leave_out(block, column, is_screened)):
             warnings.warn(f"left out {name!r} ({reason})", stacklevel=4)
             block = None
         elif is_used and block is None:
@@ -93,16 +100,26 @@ def to_target(y: ArrayLike | None, parameter: str = "y") -> Target:
     if y is None:
         raise ValueError("this estimator requires y to be passed, but the target y is None")
     name = getattr(y, "name", None)
-    if not isinstance(y, pd.Series):
+    if isinstance(y, np.ma.MaskedArray):
+        y = y.tolist()
+    if isinstance(y, list | tuple):
         # NumPy would turn a NaN among text into the class "nan".
-        cells = np.array(y, dtype=object) if isinstance(y, list) else np.asarray(y)
-        y = column_or_1d(cells, warn=True)
+        y = np.array([None if cell is np.ma.masked else cell for cell in y], dtype=object)
+    if not isinstance(y, pd.Series):
+        y = column_or_1d(np.asarray(y), warn=True)
     codes, distinct = pd.factorize(y)
     values = list(distinct)
     if any(isinstance(value, float | np.floating) and not value.is_integer() for value in values):
         raise ValueError(f"Unknown label type: continuous. {parameter} must hold classes")
     texts = [to_text(value) for value in values]
     return Target((name if isinstance(name, str) else "class", texts, codes), values)
+
+
+def to_codes(classes: NDArray[Any], names: list[str]) -> NDArray[np.intp]:
+    """Each class as its position among `names`, or -2."""
+    places = {name: place for place, name in enumerate(names)}
+    codes, distinct = pd.factorize(classes)
+    return np.asarray(np.array([places.get(to_text(value), -2) for value in distinct])[codes])
 
 
 def to_text(value: object) -> str:
@@ -121,8 +138,17 @@ def has_names(columns: Columns) -> bool:
     return [name for name, _ in columns] != positional_names(len(columns))
 
 
-def _as_pandas(X: Any) -> Any:
+def by_position(labels: list[str], known: list[str]) -> list[str]:
+    """If the `known` columns have no names, they go by the labels 0, 1, 2 and so on."""
+    names = {str(place): name for place, name in enumerate(known)}
+    is_numbered = known == positional_names(len(known)) and names.keys() >= set(labels)
+    return [names[label] for label in labels] if is_numbered else labels
+
+
+def as_pandas(X: Any) -> Any:
     """Any library's frame as one of pandas. Anything else is returned as it is."""
+    if isinstance(X, list) and any(isinstance(row, np.ma.MaskedArray) for row in X):
+        X = np.ma.stack(X)
     if isinstance(X, np.ma.MaskedArray) and X.ndim == 2:
         # A frame has gaps where the mask was; a plain array would show what it hid.
         return pd.DataFrame(X)
@@ -146,6 +172,8 @@ def _cells(column: Any) -> Any:
         return column.cast(nw.Float64).to_numpy()
     if column.dtype in (nw.Categorical, nw.Enum):
         return pd.Categorical(column.cast(nw.String).to_numpy())
+    if column.dtype == nw.String:
+        return pd.array(column.to_numpy(), dtype="string")
     return column.to_numpy()
 
 
@@ -167,16 +195,18 @@ def _match(
     rows: Any, known: Columns | None, spare: Container[str], owner: str
 ) -> tuple[Any, list[str]]:
     width = rows.shape[1]
-    labels = rows.columns.tolist() if isinstance(rows, pd.DataFrame) else []
-    names = [str(label) for label in labels] if any(isinstance(x, str) for x in labels) else []
+    labels = [str(label) for label in rows.columns] if isinstance(rows, pd.DataFrame) else []
+    # A label of any type is a name, but 0, 1, 2 and so on are what pandas gives for none.
+    is_named = bool(labels) and rows.columns.tolist() != list(range(width))
     if known is None:
-        return rows, names or positional_names(width)
+        return rows, labels if is_named else positional_names(width)
     used = {name for name, is_text in known if is_text is not None}
+    names = by_position(labels, [name for name, _ in known]) if is_named else labels
     missing = used.difference(names)
     if not missing:
         places = [place for place, name in enumerate(names) if name in used or name in spare]
         return rows if len(places) == width else rows.iloc[:, places], [names[p] for p in places]
-    if names and has_names(known):
+    if is_named and has_names(known):
         raise ValueError(f"X lacks the columns {sorted(missing)}, which training used")
     if width == len(used):
         return rows, [name for name, _ in known if name in used]
@@ -189,6 +219,12 @@ def _match(
 
 def _is_plain_number(dtype: object) -> bool:
     return isinstance(dtype, np.dtype) and dtype.kind in "iuf"
+
+
+def _is_declared_text(dtype: Any) -> bool:
+    """pandas gives `object` or `str` to any column that it cannot read as numbers, such as one with
+    "?" for a gap, so those declare nothing."""
+    return isinstance(dtype, pd.CategoricalDtype) or "string" in dtype.name
 
 
 def _numbers(names: list[str], array: NDArray[Any]) -> Numbers:
@@ -206,7 +242,7 @@ def _block(name: str, column: Any, is_text: bool | None) -> Block | None:
     if not is_text:
         if _is_plain_number(dtype):
             return _numbers([name], column.to_numpy()[:, None])
-        if isinstance(dtype, pd.CategoricalDtype):
+        if _is_declared_text(dtype):
             is_text = is_text is None
         elif (
             dtype.kind in "iuf"
@@ -224,4 +260,6 @@ def _block(name: str, column: Any, is_text: bool | None) -> Block | None:
         "",
         *(cell.decode() if isinstance(cell, bytes) else to_text(cell) for cell in distinct),
     ]
+    if is_text is None and any(map(_CODE.fullmatch, texts)):
+        is_text = True
     return name, texts, (codes + 1).astype(np.uintp), is_text

@@ -177,15 +177,19 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         bounds = None if self.bounds is None else np.atleast_2d(self.bounds).tolist()
         return self._params(ccf=ccf, random_state=to_seed(self.random_state), bounds=bounds)
 
-    def _train(self, X: ArrayLike, target: Target | None, *, is_batch: bool) -> Self:
+    def _train(
+        self, X: ArrayLike, target: Target | None, *, is_batch: bool, warns: bool = True
+    ) -> Self:
         """Fits a new model. The first batch of a stream may not have a constant column."""
         params = self._fit_params()
-        known = params["ccf"]._columns if isinstance(params["ccf"], Winner) else None
+        winner = params["ccf"] if isinstance(params["ccf"], Winner) else None
+        columns = winner._columns if winner else None
+        known, chosen = (columns, None) if winner and winner._has_ranges else (None, columns)
         least_rows = 2 if known is None and self.bounds is None else 1
         spare = {name: None for name, is_text in known or [] if is_text is None}
-        blocks = to_blocks(X, known, type(self).__name__, least_rows, spare)
+        blocks = to_blocks(X, known, type(self).__name__, least_rows, spare, chosen)
         fit = Model.fit(blocks, target.classes if target else None, params, is_batch)
-        self._adopt(fit, target.values if target else [], warns=True)
+        self._adopt(fit, target.values if target else [], warns=warns)
         return self
 
     def _adopt(self, fit: Fit, classes: list[Any], *, warns: bool) -> None:
@@ -239,11 +243,15 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return to_blocks(X, self._columns, type(self).__name__, 1, self._spare)
 
     def _answer(
-        self, X: ArrayLike, figures: Literal["novelty", "probabilities"] | None = None
+        self,
+        X: ArrayLike,
+        figures: Literal["novelty", "probabilities"] | None = None,
+        *,
+        warns: bool = True,
     ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
         model = self._fitted()
         labels, numbers, unseen = model.predict(self._blocks(X), figures, {"n_jobs": self.n_jobs})
-        warn_of_cells(0, unseen)
+        warn_of_cells(0, unseen if warns else 0)
         return labels, numbers
 
 

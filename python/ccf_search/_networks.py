@@ -4,19 +4,18 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin, ClusterMixin
 from sklearn.metrics import accuracy_score
 
-from ._data import Seed, to_target, to_text
+from ._data import Seed, to_codes, to_target, to_text
 from ._estimator import FALSE_ALARMS, Ccf, Rules
 from ._native import Model
 from ._rows import Row
 from ._streams import Learner
 
 
-class FuzzyART(ClusterMixin, Learner):  # type: ignore[misc]
+class FuzzyART(ClusterMixin, Learner, river="Clusterer"):  # type: ignore[misc]
     """Fuzzy ART clustering, with any choice function. It scales raw features itself.
 
     Parameters
@@ -133,7 +132,7 @@ class FuzzyART(ClusterMixin, Learner):  # type: ignore[misc]
         return 0 if model is None else model.predict_one(x)[0]
 
 
-class FuzzyARTMAP(ClassifierMixin, Learner):  # type: ignore[misc]
+class FuzzyARTMAP(ClassifierMixin, Learner, river="Classifier"):  # type: ignore[misc]
     """Fuzzy ARTMAP classification, with any choice function.
 
     The parameters and attributes are those of `FuzzyART`, without `categories` and with `classes_`.
@@ -188,9 +187,7 @@ class FuzzyARTMAP(ClassifierMixin, Learner):  # type: ignore[misc]
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The accuracy of `predict` over the rows that have a class."""
         (_, names, codes), _ = self._target(y)
-        places = {name: place for place, name in enumerate(names)}
-        guessed, distinct = pd.factorize(self.predict(X))
-        guesses = np.array([places.get(to_text(value), -2) for value in distinct])[guessed]
+        guesses = to_codes(self.predict(X), names)
         weights = np.where(codes >= 0, 1.0 if sample_weight is None else sample_weight, 0.0)
         if not weights.any():
             raise ValueError("y has no row with a class")

@@ -1,5 +1,6 @@
 """Single rows."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ._data import to_text
+from ._data import Columns, as_pandas, by_position, has_names, to_text
 from ._native import positional_names
 
 Row: TypeAlias = Mapping[Any, Any] | ArrayLike
@@ -15,24 +16,50 @@ Row: TypeAlias = Mapping[Any, Any] | ArrayLike
 
 def cell_text(cell: Any) -> str:
     """A gap is the empty text."""
+    if isinstance(cell, np.ndarray) and cell.ndim == 0:
+        cell = cell.tolist()
     if not pd.api.types.is_scalar(cell):
         raise ValueError(f"x must be one row of numbers and text, and holds {cell!r}")
     return "" if pd.isna(cell) else to_text(cell)
 
 
-def named_cells(row: Any, known: list[str]) -> list[tuple[str, str]]:
-    """Each cell's column and text. A row without names takes the `known` ones, if there are any."""
-    cells = dict(row) if hasattr(row, "keys") else dict(enumerate(row))
-    names = [str(key) for key in cells]
-    if not any(isinstance(key, str) for key in cells):
-        places = known or positional_names(max(cells, default=0) + 1)
-        names = [places[key] for key in cells]
-    return list(zip(names, map(cell_text, cells.values()), strict=True))
+def named_cells(row: Any, known: Columns) -> dict[str, str]:
+    """Each column's cell as text. Where either side has no names, the cells go by their order."""
+    is_mapping, names = hasattr(row, "keys"), [name for name, _ in known]
+    cells = dict(row) if is_mapping else dict(enumerate(row))
+    keys = by_position([str(key) for key in cells], names)
+    if is_mapping and (not known or has_names(known) or set(keys) <= set(names)):
+        names = keys
+    elif len(cells) != len(names):
+        used = [name for name, is_text in known if is_text is not None]
+        names = used if len(cells) == len(used) else positional_names(len(cells))
+    return dict(zip(names, map(cell_text, cells.values()), strict=True))
+
+
+def sparse_columns(rows: list[dict[str, str]]) -> list[str]:
+    """Those whose zeros an encoder has left out: indicators, small counts, and words' weights.
+
+    With the zeros, the median of such a column is 0, 1 or between them, and by that the extension
+    knows it in later rows. A measurement that is sometimes absent has other values.
+    """
+    cells = defaultdict(list)
+    for row in rows:
+        for name, cell in row.items():
+            cells[name].append(cell)
+
+    def is_sparse(texts: list[str]) -> bool:
+        values = pd.to_numeric(np.array(texts, dtype=object), errors="coerce")
+        # A hasher turns the sign of half of its columns.
+        values = -values if values.max() <= 0 else values
+        median = np.median(np.pad(values, (0, len(rows) - len(values))))
+        return bool(0 <= values.min() <= 1 and median in (0, 0.5, 1))
+
+    return [name for name, texts in cells.items() if len(texts) < len(rows) and is_sparse(texts)]
 
 
 def rows_of(X: Any) -> list[Any]:
     """A few rows, from any library."""
-    if not isinstance(X, pd.DataFrame):
-        names = getattr(X, "column_names", None) or getattr(X, "columns", None)
-        X = pd.DataFrame(np.array(X), columns=names)
-    return list(X.to_dict("records"))
+    frame = pd.DataFrame(as_pandas(X))
+    rows = frame.to_dict("records")
+    is_named = frame.columns.tolist() != list(range(frame.shape[1]))
+    return list(rows) if is_named else [list(row.values()) for row in rows]

@@ -16,14 +16,15 @@ from sklearn.metrics import (
     balanced_accuracy_score,
 )
 from sklearn.utils import ClassifierTags
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from ._data import Seed, Target, to_blocks, to_seed, to_target
+from ._data import Seed, Target, to_blocks, to_codes, to_seed, to_target
 from ._estimator import Ccf, Path, Rules
 from ._native import search as run_search
 from ._networks import FuzzyART, FuzzyARTMAP
 
-Metric = Callable[[NDArray[Any], NDArray[Any]], float]
+Metric = Callable[..., float]
 _METRICS: dict[str, Metric] = {
     "ari": adjusted_rand_score,
     "ami": adjusted_mutual_info_score,
@@ -66,6 +67,8 @@ class ChoiceFunctionSearch(BaseEstimator):  # type: ignore[misc]
         How the search is scored. `folds=0` does only the final search, and gives no score.
     all_rows : bool
         Use every row of a large table, and not samples.
+    serial : bool, optional
+        Whether rows depend on their neighbours, so that folds are blocks. If unset, it is tested.
     unlabelled : a value or a list of them, optional
         Values of `y`, such as -1, that mark a row as having no class.
     out : path, optional
@@ -88,8 +91,10 @@ class ChoiceFunctionSearch(BaseEstimator):  # type: ignore[misc]
         The contents of `summary.json`, with every trial.
     """
 
+    # For pickles that are older than these parameters.
     search: str | Sequence[str] | None = None
     fitness: str | Metric | None = None
+    serial: bool | None = None
 
     def __init__(
         self,
@@ -119,6 +124,7 @@ class ChoiceFunctionSearch(BaseEstimator):  # type: ignore[misc]
         repeats: int | None = None,
         orders: int | None = None,
         all_rows: bool = False,
+        serial: bool | None = None,
         unlabelled: object = None,
         out: Path | None = None,
         random_state: Seed = 0,
@@ -149,6 +155,7 @@ class ChoiceFunctionSearch(BaseEstimator):  # type: ignore[misc]
         self.repeats = repeats
         self.orders = orders
         self.all_rows = all_rows
+        self.serial = serial
         self.unlabelled = unlabelled
         self.out = out
         self.random_state = random_state
@@ -172,7 +179,9 @@ class ChoiceFunctionSearch(BaseEstimator):  # type: ignore[misc]
             raise ValueError("a suite's folds hold out whole tables; give no fold_column or groups")
         tables = suite or {"": (X, y)}
         kind = FuzzyARTMAP if self.task == "classify" else FuzzyART
-        network = kind(unlabelled=self.unlabelled, random_state=seed, n_jobs=self.n_jobs)
+        network = kind(
+            serial=self.serial, unlabelled=self.unlabelled, random_state=seed, n_jobs=self.n_jobs
+        )
         targets = {name: network._target(classes) for name, (_, classes) in tables.items()}
         folds = None if fold_column is None else to_target(fold_column, "fold_column").classes
         grouped = None if groups is None else to_target(groups, "groups").classes
@@ -208,15 +217,30 @@ class ChoiceFunctionSearch(BaseEstimator):  # type: ignore[misc]
         """Each row's category, or its class if the task is to classify."""
         return self._best().predict(X)
 
-    def score(self, X: ArrayLike, y: ArrayLike) -> float:
-        """The fitness of `predict` on the labelled rows."""
+    @available_if(lambda self: self.task == "classify")  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
+        """For each row, the probability of each of `classes_`."""
+        return np.asarray(self._best().predict_proba(X))
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The fitness of `predict` on the labelled rows. The ARI and the AMI take no weights."""
         best = self._best()
-        (_, _, codes), values = best._target(y)
-        if not (codes >= 0).any():
+        (_, names, codes), values = best._target(y)
+        if not (known := codes >= 0).any():
             raise ValueError("y has no row with a class")
         fitness = self.fitness or ("accuracy" if self.task == "classify" else "ari")
         metric = fitness if callable(fitness) else _METRICS[fitness]
-        return float(metric(np.asarray(values)[codes[codes >= 0]], best.predict(X)[codes >= 0]))
+        if sample_weight is not None:
+            if fitness in ("ari", "ami"):
+                raise ValueError(f"fitness={fitness!r} cannot weigh rows; give no sample_weight")
+            metric = partial(metric, sample_weight=np.asarray(sample_weight)[known])
+        answers = best.predict(X)[known]
+        if callable(fitness):
+            return float(metric(np.asarray(values)[codes[known]], answers))
+        # By number, since scikit-learn's metrics refuse classes of mixed types.
+        return float(
+            metric(codes[known], to_codes(answers, names) if self.task == "classify" else answers)
+        )
 
     def _on_numbers(self, metric: Metric, target: Target, names: list[str]) -> Metric:
         """The metric for the library, which numbers the classes in the order of `names`."""

@@ -1,21 +1,26 @@
 """How an estimator goes on learning, from single rows and from batches."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._data import Target, to_text
+from ._data import Columns, Target, to_text
 from ._estimator import Estimator, warn, warn_of_cells
-from ._native import Model, WarmUp
-from ._rows import Row, named_cells, rows_of
+from ._native import Model, WarmUp, Winner, resolve
+from ._river import RiverEstimator
+from ._rows import Row, named_cells, rows_of, sparse_columns
 
 
-class Learner(Estimator):
+class Learner(Estimator, RiverEstimator):
+    #: The rows of the warm-up as they came, each with its class.
+    _first_rows: Sequence[tuple[dict[str, str], str | None]] = ()
+
     def learn_one(self, x: Row, y: object = None) -> None:
         """Learns from one row, a dict or a sequence, and from its class if it has one."""
         stream = self._stream
+        y = None if y is np.ma.masked else y
         if stream is not None and y is None:
             return stream.learn_one(x)
         if stream is not None and (name := self._names.get(y)):
@@ -35,6 +40,7 @@ class Learner(Estimator):
             self._train(X, target, is_batch=True)
             if self.rho is None and len(self.labels_) < WarmUp.FEW_ROWS:
                 self._warm_up = warm_up = WarmUp()
+                self._first_rows = ()
                 self._keep_rows(warm_up, rows_of(X), target)
                 warm_up.mark_as_fitted()
             return self
@@ -66,25 +72,42 @@ class Learner(Estimator):
         if self._warm_up is None:
             self.__dict__.update(_ready=self._model, _stream=self._model)
         else:
-            self._warm_up.push(named_cells(x, self._column_names()), name)
+            self._keep_row(self._warm_up, x, name)
             self._refit(self._warm_up)
 
     def _keep_rows(self, warm_up: WarmUp, rows: list[Any], target: Target | None) -> None:
         _, names, codes = target.classes if target else ("", [], np.full(len(rows), -1))
         for row, code in zip(rows, codes, strict=True):
-            warm_up.push(named_cells(row, self._column_names()), names[code] if code >= 0 else None)
+            self._keep_row(warm_up, row, names[code] if code >= 0 else None)
 
-    def _column_names(self) -> list[str]:
-        return [name for name, _ in getattr(self, "_columns", [])]
+    def _keep_row(self, warm_up: WarmUp, row: Any, name: str | None) -> None:
+        cells = named_cells(row, self._known_columns())
+        warm_up.push(list(cells.items()), name)
+        self._first_rows = [*self._first_rows, (cells, name)]
+
+    def _known_columns(self) -> Columns:
+        if hasattr(self, "_model"):
+            return self._columns
+        winner = None if self.ccf is None else resolve(self.ccf)
+        return (winner._columns or []) if isinstance(winner, Winner) else []
 
     def _refit(self, warm_up: WarmUp) -> bool:
         """Takes the model that the first rows give, if a new one is due."""
-        fit = warm_up.refit(self._fit_params()) if warm_up.is_due else None
-        if fit is not None:
-            given = getattr(self, "_given", {}).values() or self._early_classes
-            self._adopt(fit, list(given), warns=not getattr(self, "_has_warned", False))
-            self._warm_up = None if warm_up.is_over else warm_up
-        return fit is not None
+        if not warm_up.is_due:
+            return False
+        # Only the rows together show which of the absent cells are zeros.
+        zeros = dict.fromkeys(sparse_columns([cells for cells, _ in self._first_rows]), "0")
+        filled = WarmUp()
+        for cells, name in self._first_rows:
+            filled.push(list((cells | zeros | cells).items()), name)
+        if (fit := filled.refit(self._fit_params())) is None:
+            return False
+        given = getattr(self, "_given", {}).values() or self._early_classes
+        self._adopt(fit, list(given), warns=not getattr(self, "_has_warned", False))
+        self._warm_up, self._first_rows = (
+            (None, ()) if filled.is_over else (filled, self._first_rows)
+        )
+        return True
 
     def _configured(self) -> Model:
         """The model, with the parameters that the estimator has now."""

@@ -99,7 +99,7 @@ impl<'a> Data<'a> {
     }
 
     fn columns(&self, rows: Range<usize>) -> Vec<Column> {
-        self.blocks.par_iter().flat_map_iter(|gather| gather(rows.clone())).collect()
+        gather_each(self.blocks.len(), &|block| self.blocks[block](rows.clone()))
     }
 }
 
@@ -136,7 +136,8 @@ fn numbers<'a, T: Copy + Sync>(
     widen: impl Fn(T) -> f64 + Sync + 'a,
 ) -> (usize, Gather<'a>) {
     let gather = move |rows: Range<usize>| {
-        let strip = |(strip, names): (usize, &[String])| {
+        let strip = |strip: usize| {
+            let names = &names[strip * TILE.0..names.len().min((strip + 1) * TILE.0)];
             let mut columns: Vec<_> = names.iter().map(|_| vec![0.0; rows.len()]).collect();
             for first in rows.clone().step_by(TILE.1) {
                 let end = rows.end.min(first + TILE.1);
@@ -148,7 +149,16 @@ fn numbers<'a, T: Copy + Sync>(
             }
             names.iter().zip(columns).map(|(name, n)| Column::numbers(name, n)).collect::<Vec<_>>()
         };
-        names.par_chunks(TILE.0).enumerate().flat_map_iter(strip).collect()
+        gather_each(names.len().div_ceil(TILE.0), &strip)
     };
     (array.nrows(), Box::new(gather))
+}
+
+/// In parallel only among a call's own [workers](crate::work::Workers). From Python's thread, that
+/// would take rayon's global pool, which hangs in a forked child.
+fn gather_each(count: usize, gather: &(dyn Fn(usize) -> Vec<Column> + Sync)) -> Vec<Column> {
+    match rayon::current_thread_index() {
+        Some(_) => (0..count).into_par_iter().flat_map_iter(gather).collect(),
+        None => (0..count).flat_map(gather).collect(),
+    }
 }

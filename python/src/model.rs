@@ -2,14 +2,16 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use ccf_search::evaluate::MAX_CATEGORIES;
 use ccf_search::function::{Ccf, Winner};
 use ccf_search::model::{self, Detail, FitOptions, Input, Predicted, Presentation, Stream};
-use ccf_search::table::Table;
+use ccf_search::table::{Table, Value};
 use ccf_search::{Error, Halt};
 use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
+use pyo3::sync::RwLockExt;
 use pyo3::types::{PyDict, PyType};
 
 use crate::data::{Block, Classes, Columns, Data, Numbers, columns};
@@ -29,8 +31,11 @@ type Floats<'py> = Bound<'py, PyArray1<f64>>;
 /// for each column that has wild cells.
 pub type Fit<'py> = (Model, Labels<'py>, usize, usize, usize, Vec<String>);
 
-#[pyclass(module = "ccf_search._native")]
-pub struct Model {
+/// Any of Python's threads may call it. Batches are predicted side by side, and all else in turn.
+#[pyclass(frozen, module = "ccf_search._native")]
+pub struct Model(RwLock<State>);
+
+struct State {
     stream: Stream,
     rows: RowReader,
 }
@@ -38,16 +43,33 @@ pub struct Model {
 impl Model {
     fn new(py: Python<'_>, model: ccf_search::Result<model::Model>) -> PyResult<Self> {
         let stream = model.and_then(Stream::new).map_err(raise)?;
-        Ok(Self { rows: RowReader::new(py, &stream.model().scaler), stream })
+        Ok(Self(RwLock::new(State { rows: RowReader::new(py, &stream.model().scaler), stream })))
     }
 
-    fn model(&self) -> &model::Model {
-        self.stream.model()
+    fn read(&self, py: Python<'_>) -> RwLockReadGuard<'_, State> {
+        self.0.read_py_attached(py).unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn with_rate(&self, false_alarms: f64) -> PyResult<model::Model> {
+    fn write(&self, py: Python<'_>) -> RwLockWriteGuard<'_, State> {
+        self.0.write_py_attached(py).unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn with<T>(&self, py: Python<'_>, look: impl FnOnce(&model::Model) -> T) -> T {
+        look(self.read(py).stream.model())
+    }
+
+    fn with_row<T>(
+        &self,
+        row: &Bound<'_, PyAny>,
+        work: impl FnOnce(&mut Stream, &[Value]) -> ccf_search::Result<T>,
+    ) -> PyResult<T> {
+        let State { stream, rows } = &mut *self.write(row.py());
+        work(stream, rows.read(row)?).map_err(raise)
+    }
+
+    fn with_rate(&self, py: Python<'_>, false_alarms: f64) -> PyResult<model::Model> {
         model::check_false_alarms(false_alarms).map_err(raise)?;
-        let mut model = self.model().clone();
+        let mut model = self.with(py, Clone::clone);
         model.false_alarms = false_alarms;
         Ok(model)
     }
@@ -61,7 +83,7 @@ impl Model {
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, (String,)) {
-        (py.get_type::<Self>(), (self.model().to_json(),))
+        (py.get_type::<Self>(), (self.with(py, model::Model::to_json),))
     }
 
     #[staticmethod]
@@ -70,7 +92,7 @@ impl Model {
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf, false_alarms: f64) -> PyResult<()> {
-        let model = self.with_rate(false_alarms)?;
+        let model = self.with_rate(py, false_alarms)?;
         py.detach(|| model.write(&path)).map_err(raise)
     }
 
@@ -95,48 +117,50 @@ impl Model {
     }
 
     /// Takes the parameters for further learning.
-    fn configure(&mut self, params: Params<'_>) -> PyResult<()> {
-        self.stream.configure(&fit_options(&params)?).map_err(raise)
+    fn configure(&self, py: Python<'_>, params: Params<'_>) -> PyResult<()> {
+        let options = fit_options(&params)?;
+        self.write(py).stream.configure(&options).map_err(raise)
     }
 
     /// Returns the rows' categories, and the cells clipped and unseen.
     fn learn<'py>(
-        &mut self,
+        &self,
         py: Python<'py>,
         blocks: Vec<Block<'py>>,
         classes: Option<Classes<'py>>,
     ) -> PyResult<(Labels<'py>, usize, usize)> {
         let (data, label) = (Data::new(&blocks)?, classes.as_ref().map(Classes::label));
+        let own = &mut self.write(py).stream;
         let (labels, adjusted) = if data.rows <= SMALL_BATCH {
             let table = data.table(label).map_err(raise)?;
-            self.stream.learn_table(&table, &Halt::default()).map_err(raise)?
+            own.learn_table(&table, &Halt::default()).map_err(raise)?
         } else {
             // Ctrl-C must leave the model as it was, and so many rows pay for a copy.
-            let mut stream = self.stream.clone();
+            let mut stream = own.clone();
             let learn = |halt: &Halt| stream.learn_table(&data.table(label)?, halt);
             let learned = Workers::new(1)?.run_borrowing(py, learn)?;
-            self.stream = stream;
+            *own = stream;
             learned
         };
         Ok((to_labels(py, &labels), adjusted.clipped, adjusted.unseen))
     }
 
     #[pyo3(signature = (row, name = None, /))]
-    fn learn_one(&mut self, row: &Bound<'_, PyAny>, name: Option<&str>) -> PyResult<()> {
-        self.stream.learn_only(self.rows.read(row)?, name).map_err(raise)
+    fn learn_one(&self, row: &Bound<'_, PyAny>, name: Option<&str>) -> PyResult<()> {
+        self.with_row(row, |stream, row| stream.learn_only(row, name))
     }
 
     /// The row's category, and its class as a position in `classes`.
-    fn predict_one(&mut self, row: &Bound<'_, PyAny>) -> PyResult<(u32, Option<u32>)> {
-        self.stream.category(self.rows.read(row)?).map_err(raise)
+    fn predict_one(&self, row: &Bound<'_, PyAny>) -> PyResult<(u32, Option<u32>)> {
+        self.with_row(row, Stream::category)
     }
 
-    fn novelty_one(&mut self, row: &Bound<'_, PyAny>) -> PyResult<f64> {
-        Ok(self.stream.answer(self.rows.read(row)?).map_err(raise)?.novelty)
+    fn novelty_one(&self, row: &Bound<'_, PyAny>) -> PyResult<f64> {
+        Ok(self.with_row(row, Stream::answer)?.novelty)
     }
 
-    fn probabilities_one(&mut self, row: &Bound<'_, PyAny>) -> PyResult<Vec<f64>> {
-        self.stream.probabilities(self.rows.read(row)?).map_err(raise)
+    fn probabilities_one(&self, row: &Bound<'_, PyAny>) -> PyResult<Vec<f64>> {
+        self.with_row(row, Stream::probabilities)
     }
 
     /// Returns the rows' categories, the `figures` asked for ("novelty" or "probabilities"), and
@@ -153,7 +177,7 @@ impl Model {
             Some("novelty") => Detail::Novelty,
             Some(_) => Detail::Probabilities,
         };
-        let predicted = answer(py, self.model(), &blocks, detail, &params)?;
+        let predicted = self.with(py, |model| answer(py, model, &blocks, detail, &params))?;
         let Predicted { labels, novelty, probabilities, adjusted, .. } = predicted;
         let figures = if detail == Detail::Novelty { novelty } else { probabilities };
         Ok((to_labels(py, &labels), figures.into_pyarray(py), adjusted.unseen))
@@ -167,21 +191,22 @@ impl Model {
         false_alarms: f64,
         params: Params<'_>,
     ) -> PyResult<String> {
-        let model = self.with_rate(false_alarms)?;
+        let model = self.with_rate(py, false_alarms)?;
         let reasons = answer(py, &model, &blocks, Detail::Reasons, &params)?.reasons;
         Ok(serde_json::to_string(&reasons).expect("it has only text keys"))
     }
 
     /// Refuses what is not a rate, and says if the alarm has too few rows for it.
-    fn calibration_warning(&self, false_alarms: f64) -> PyResult<Option<String>> {
+    fn calibration_warning(&self, py: Python<'_>, false_alarms: f64) -> PyResult<Option<String>> {
         model::check_false_alarms(false_alarms).map_err(raise)?;
-        Ok(self.model().calibration_warning(false_alarms))
+        Ok(self.with(py, |model| model.calibration_warning(false_alarms)))
     }
 
     /// The parameters of an estimator that would fit such a model.
     #[getter]
     fn params<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        let (model, params) = (self.model(), PyDict::new(py));
+        let (state, params) = (self.read(py), PyDict::new(py));
+        let model = state.stream.model();
         params.set_item("false_alarms", model.false_alarms)?;
         if model.is_classifier() && model.body.nodes().is_empty() {
             return params.set_item("ccf", Winner::GENERAL).map(|()| params);
@@ -200,57 +225,62 @@ impl Model {
 
     /// ρ, α and β.
     #[getter]
-    fn network(&self) -> (f64, f64, f64) {
-        let own = self.model().params;
+    fn network(&self, py: Python<'_>) -> (f64, f64, f64) {
+        let own = self.with(py, |model| model.params);
         (own.rho, own.alpha, own.beta)
     }
 
     #[getter]
-    fn is_classifier(&self) -> bool {
-        self.model().is_classifier()
+    fn is_classifier(&self, py: Python<'_>) -> bool {
+        self.with(py, model::Model::is_classifier)
     }
 
     #[getter]
-    fn columns(&self) -> Columns {
-        columns(&self.model().scaler)
+    fn columns(&self, py: Python<'_>) -> Columns {
+        self.with(py, |model| columns(&model.scaler))
     }
 
     #[getter]
-    fn spare(&self) -> HashMap<&str, bool> {
-        self.model().scaler.spare_columns().collect()
+    fn spare(&self, py: Python<'_>) -> HashMap<String, bool> {
+        let owned = |(name, is_text): (&str, bool)| (name.into(), is_text);
+        self.with(py, |model| model.scaler.spare_columns().map(owned).collect())
     }
 
     #[getter]
-    fn constant(&self) -> Vec<&str> {
-        self.model().constant_columns().collect()
+    fn constant(&self, py: Python<'_>) -> Vec<String> {
+        self.with(py, |model| model.constant_columns().map(String::from).collect())
     }
 
     #[getter]
-    fn wandering(&self) -> Vec<&str> {
-        self.model().wandering_columns().collect()
+    fn wandering(&self, py: Python<'_>) -> Vec<String> {
+        self.with(py, |model| model.wandering_columns().map(String::from).collect())
     }
 
     #[getter]
-    fn classes(&self) -> &[String] {
-        &self.model().classes
+    fn classes(&self, py: Python<'_>) -> Vec<String> {
+        self.with(py, |model| model.classes.clone())
     }
 
     /// Each category's number.
     #[getter]
     fn categories<'py>(&self, py: Python<'py>) -> Labels<'py> {
-        PyArray1::from_iter(py, self.model().categories.iter().map(|own| own.number.into()))
+        self.with(py, |model| {
+            PyArray1::from_iter(py, model.categories.iter().map(|own| own.number.into()))
+        })
     }
 
     /// Each category's position in `classes`, or -1.
     #[getter]
     fn category_classes<'py>(&self, py: Python<'py>) -> Labels<'py> {
-        let categories = self.model().categories.iter();
-        PyArray1::from_iter(py, categories.map(|category| category.class.map_or(-1, i64::from)))
+        self.with(py, |model| {
+            let classes = model.categories.iter().map(|own| own.class.map_or(-1, i64::from));
+            PyArray1::from_iter(py, classes)
+        })
     }
 
     #[getter]
     fn weights<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray2<f64>>> {
-        Ok(PyArray2::from_vec2(py, &self.model().weights())?)
+        Ok(PyArray2::from_vec2(py, &self.with(py, model::Model::weights))?)
     }
 }
 

@@ -1,12 +1,12 @@
 //! One row from Python: a dict by column, or a sequence in the order of the training columns.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use ccf_search::table::{Feature, Scaler, Value, Values, positional_name, read_cells};
-use numpy::{PyArray1, PyArrayMethods};
+use numpy::{PyArray1, PyArrayMethods, PyUntypedArray};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyString};
+use pyo3::types::{PyDict, PyFloat, PyInt, PyString};
 
 use crate::error::raise;
 
@@ -14,43 +14,60 @@ pub struct RowReader {
     columns: Vec<UsedColumn>,
     /// The training columns, the constant ones included.
     width: usize,
+    /// How many of them give features.
+    used: usize,
     has_names: bool,
     values: Vec<Value>,
 }
 
 struct UsedColumn {
     name: String,
-    key: Py<PyString>,
+    /// Its name, or its position if the columns have no names.
+    key: Py<PyAny>,
     position: usize,
     /// Only the alarm reads it.
     is_spare: bool,
     is_text: bool,
+    /// It is 0 where a dict lacks it.
+    is_sparse: bool,
     /// Sorted. They are taken as they are.
     texts: Vec<String>,
 }
 
 impl RowReader {
     pub fn new(py: Python<'_>, scaler: &Scaler) -> Self {
-        let mut texts = HashMap::<&str, Vec<String>>::new();
+        let (mut texts, mut sparse) = (HashMap::<&str, Vec<String>>::new(), HashSet::new());
         for feature in scaler.features() {
-            if let Feature::Text { column, value } = feature {
-                texts.entry(column).or_default().push(value.into());
+            match feature {
+                Feature::Text { column, value } => {
+                    texts.entry(column).or_default().push(value.into())
+                }
+                // As `_rows.sparse_columns` says, these are indicators or small counts.
+                Feature::Number { column, min: 0.0, fill: 0.0 | 0.5 | 1.0, .. }
+                | Feature::Number { column, max: 0.0, fill: 0.0 | -0.5 | -1.0, .. } => {
+                    sparse.insert(column);
+                }
+                Feature::Number { .. } => {}
             }
         }
         let positions: HashMap<&str, usize> = scaler.column_names().zip(0..).collect();
+        let has_names = positions.iter().any(|(&name, &at)| name != positional_name(at));
         let spare: HashMap<&str, bool> = scaler.spare_columns().collect();
         let column = |name: &str| UsedColumn {
             name: name.into(),
-            key: PyString::intern(py, name).unbind(),
+            key: match has_names {
+                true => PyString::intern(py, name).into_any().unbind(),
+                false => PyInt::new(py, positions[name]).into_any().unbind(),
+            },
             position: positions[name],
             is_spare: spare.contains_key(name),
             is_text: texts.contains_key(name) || spare.get(name) == Some(&true),
+            is_sparse: sparse.contains(name),
             texts: texts.remove(name).unwrap_or_default(),
         };
-        let columns = scaler.row_columns().map(column).collect();
-        let has_names =
-            scaler.column_names().zip(0..).any(|(name, at)| name != positional_name(at));
-        Self { columns, width: scaler.column_names().count(), has_names, values: Vec::new() }
+        let (columns, used) =
+            (scaler.row_columns().map(column).collect(), scaler.used_columns().count());
+        Self { columns, width: positions.len(), used, has_names, values: Vec::new() }
     }
 
     pub fn read(&mut self, row: &Bound<'_, PyAny>) -> PyResult<&[Value]> {
@@ -58,40 +75,52 @@ impl RowReader {
         if let Ok(dict) = row.cast::<PyDict>() {
             self.read_dict(dict)?;
         } else if let Ok(array) = row.cast::<PyArray1<f64>>()
+            // A subclass may have a mask.
+            && row.is_exact_instance_of::<PyUntypedArray>()
             && self.columns.iter().all(|column| !column.is_text)
             && let Ok(numbers) = array.to_vec()
         {
-            self.check_width(numbers.len())?;
-            self.values.extend(self.columns.iter().map(|own| Value::Number(numbers[own.position])));
+            self.read_in_order(numbers.len(), |_, at| Ok(Value::Number(numbers[at])))?;
         } else if row.hasattr(pyo3::intern!(row.py(), "keys"))? {
             // A pandas Series, or any other mapping.
             self.read_dict(row.py().get_type::<PyDict>().call1((row,))?.cast()?)?;
         } else {
-            self.read_sequence(&row.try_iter()?.collect::<PyResult<Vec<_>>>()?)?;
+            let cells = row.try_iter()?.collect::<PyResult<Vec<_>>>()?;
+            self.read_in_order(cells.len(), |column, at| column.read(&cells[at]))?;
         }
         Ok(&self.values)
     }
 
-    /// As in river, a feature that is absent is a gap, and one that is unknown is passed over.
+    /// As in river, a key that is unknown is passed over, and one that is absent is a gap, or the 0
+    /// that an encoder has left out.
     fn read_dict(&mut self, dict: &Bound<'_, PyDict>) -> PyResult<()> {
-        if !self.has_names && dict.keys().iter().any(|key| key.is_instance_of::<PyString>()) {
-            return self.read_sequence(&Vec::from_iter(dict.values()));
-        }
-        let mut found = 0;
+        let (py, mut found) = (dict.py(), 0);
         for column in &self.columns {
-            let cell = match self.has_names {
-                true => dict.get_item(column.key.bind(dict.py()))?,
-                false => dict.get_item(column.position)?,
-            };
+            let cell = dict.get_item(column.key.bind(py))?;
             found += usize::from(cell.is_some());
             self.values.push(match cell {
+                Some(cell) => column.read(&cell)?,
                 None if column.is_spare => Value::Absent,
-                _ => {
-                    column.read(&cell.unwrap_or_else(|| dict.py().None().into_bound(dict.py())))?
-                }
+                None if column.is_sparse && !dict.is_empty() => Value::Number(0.0),
+                None => column.read(py.None().bind(py))?,
             });
         }
-        if found == 0 && !dict.is_empty() {
+        if found == self.columns.len() || found == dict.len() {
+            return Ok(());
+        }
+        let is_text = |(key, _): (Bound<PyAny>, _)| key.is_instance_of::<PyString>();
+        if self.has_names && !dict.iter().all(is_text) {
+            // A key of any type is a name, which the model knows by its text.
+            let by_text = PyDict::new(py);
+            dict.iter().try_for_each(|(key, cell)| by_text.set_item(key.str()?, cell))?;
+            self.values.clear();
+            return self.read_dict(&by_text);
+        }
+        if !self.has_names && (dict.len() == self.width || dict.iter().any(is_text)) {
+            let cells = Vec::from_iter(dict.values());
+            return self.read_in_order(cells.len(), |column, at| column.read(&cells[at]));
+        }
+        if found == 0 && !self.columns.iter().all(|column| column.is_sparse || column.is_spare) {
             let first = &self.columns[0].name;
             let message =
                 format!("x has none of the columns that training used, such as {first:?}");
@@ -100,20 +129,26 @@ impl RowReader {
         Ok(())
     }
 
-    fn read_sequence(&mut self, cells: &[Bound<'_, PyAny>]) -> PyResult<()> {
-        self.check_width(cells.len())?;
-        for column in &self.columns {
-            self.values.push(column.read(&cells[column.position])?);
+    /// A row of all the training columns, or of only those that give features.
+    fn read_in_order(
+        &mut self,
+        width: usize,
+        cell: impl Fn(&UsedColumn, usize) -> PyResult<Value>,
+    ) -> PyResult<()> {
+        if width != self.width && width != self.used {
+            let message =
+                format!("x has {width} features, but the model is expecting {}", self.width);
+            return Err(PyValueError::new_err(message));
+        }
+        self.values.clear();
+        for (place, column) in self.columns.iter().enumerate() {
+            self.values.push(match width == self.width {
+                true => cell(column, column.position)?,
+                false if column.is_spare => Value::Absent,
+                false => cell(column, place)?,
+            });
         }
         Ok(())
-    }
-
-    fn check_width(&self, width: usize) -> PyResult<()> {
-        if width == self.width {
-            return Ok(());
-        }
-        let message = format!("x has {width} features, but the model is expecting {}", self.width);
-        Err(PyValueError::new_err(message))
     }
 }
 
@@ -123,7 +158,11 @@ impl UsedColumn {
         if !is_text && cell.is_none() {
             return Ok(Value::Number(f64::NAN));
         }
-        if !is_text && let Ok(number) = cell.extract() {
+        // A masked cell is an array, and warns as a number.
+        if !is_text
+            && (cell.is_exact_instance_of::<PyFloat>() || !cell.is_instance_of::<PyUntypedArray>())
+            && let Ok(number) = cell.extract()
+        {
             return Ok(Value::Number(number));
         }
         if let Ok(text) = cell.extract::<String>()

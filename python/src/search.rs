@@ -82,8 +82,9 @@ pub fn search<'py>(
     let deadline = time_limit.map(|limit| Instant::now() + limit);
     let out: Option<PathBuf> = params.get("out", "a path")?;
     let workers = Workers::new(params.threads()?)?;
-    let tables: Vec<Table> =
-        datasets.iter().map(|dataset| dataset.table(py, &workers)).collect::<PyResult<_>>()?;
+    let serial = params.get("serial", "True, False or None")?;
+    let table = |dataset: &Dataset| Ok(Table { serial, ..dataset.table(py, &workers)? });
+    let tables: Vec<Table> = datasets.iter().map(table).collect::<PyResult<_>>()?;
     let metric = Metric::of(&params, &tables)?;
     let own = metric.clone();
     let summary = workers.run(py, move |halt| {

@@ -1,5 +1,6 @@
 //! A found function.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use ccf_search::export::{Format, export};
@@ -86,10 +87,22 @@ impl Winner {
         self.0.function.columns.chosen.clone()
     }
 
-    /// The columns that it is tied to, if it is.
+    /// The columns of its table, if it is tied to any. Without stored ranges, those that it uses
+    /// count as numbers.
     #[getter]
     fn _columns(&self) -> Option<Columns> {
-        let all = self.0.function.columns.all.iter().map(String::as_str);
-        self.0.function.space.as_ref().map(|space| columns(&space.scaler.among(all)))
+        let function::Columns { chosen, all } = &self.0.function.columns;
+        if let Some(space) = &self.0.function.space {
+            return Some(columns(&space.scaler.among(all.iter().map(String::as_str))));
+        }
+        let used = HashSet::<_>::from_iter(chosen);
+        let column = |name: &String| (name.clone(), used.contains(name).then_some(false));
+        let table = if all.is_empty() { chosen } else { all };
+        (!chosen.is_empty()).then(|| table.iter().map(column).collect())
+    }
+
+    #[getter]
+    fn _has_ranges(&self) -> bool {
+        self.0.function.space.is_some()
     }
 }

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 from sklearn.datasets import load_wine
 
-from ccf_search import FuzzyARTMAP
+from ccf_search import FuzzyART, FuzzyARTMAP
 
 LIBRARIES = {
     "pandas": lambda frame: frame,
@@ -65,3 +65,28 @@ def test_dates_and_identifiers_are_left_out_and_reported(wine, convert):
 def test_floats_are_features_whatever_they_look_like():
     X = pd.DataFrame({"id": np.arange(20.0), "x": np.arange(20) % 3})
     assert FuzzyARTMAP().fit(X, X.id > 9).constant_features_ == []
+
+
+@each_library
+def test_declared_types_hold_as_on_the_command_line(cli, convert):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(
+        {
+            "code": pd.array(rng.choice(["101", "0101", "A7"], 60), dtype="string"),
+            "ward": pd.array(rng.choice(["1", "2", "30", None], 60), dtype="string"),
+            "size": rng.random(60),
+            "wait": pd.to_timedelta(rng.integers(99, size=60), unit="s"),
+        }
+    )
+    X.to_parquet("X.parquet")
+    expected = cli("fit --dataset X.parquet --no-label --rho 0.8")["labels"]
+    with pytest.warns(UserWarning, match="left out 'wait'"):
+        network = FuzzyART(rho=0.8).fit(convert(X))
+    assert (network.labels_.tolist(), network.weights_.shape[1]) == (expected, 2 * (3 + 4 + 1))
+
+
+@pytest.mark.parametrize("dtype", [object, str])
+def test_undeclared_text_is_numbers_unless_it_has_codes(dtype):
+    for cells, features in (["1.5", "?", "3"], 1), (["101", "0101", "A7"], 3):
+        X = pd.DataFrame({"a": cells}, dtype=dtype)
+        assert FuzzyART(rho=0.5).fit(X).weights_.shape[1] == 2 * features

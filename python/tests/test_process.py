@@ -31,9 +31,35 @@ with multiprocessing.get_context("fork").Pool(2) as pool:
     print(pool.map(work, range(2)) == [expected] * 2)
 """
 
+SMALL_BATCHES = """
+def work(_):
+    network = FuzzyART(rho=0.1).partial_fit(X[:50]).partial_fit(X[50:150])
+    network.learn_one(X[0])
+    return network.predict(X[:150]).tolist()
+expected = work(0)
+with multiprocessing.get_context("fork").Pool(2) as pool:
+    print(pool.map(work, range(2)) == [expected] * 2)
+"""
 
-def run(script):
-    command = [sys.executable, "-c", PRELUDE + script]
+THREADS = """
+from concurrent.futures import ThreadPoolExecutor
+network = FuzzyART(rho=0.1).fit(X[:200])
+expected, answers = network.predict(X[:10_000]), set()
+with ThreadPoolExecutor(2) as pool:
+    batches = [pool.submit(network.predict, X[:10_000]) for _ in range(4)]
+    while not batches[-1].done():
+        answers.add(network.predict_one(X[0]))
+print(answers == {expected[0]} and all((own.result() == expected).all() for own in batches))
+"""
+
+WITHOUT_RIVER = """
+network = FuzzyARTMAP().fit(X[:9], y[:9])
+print(network.predict_one(X[1]))
+"""
+
+
+def run(script, before=""):
+    command = [sys.executable, "-c", before + PRELUDE + script]
     return subprocess.run(command, stdout=subprocess.PIPE, text=True, timeout=60, check=True).stdout
 
 
@@ -48,5 +74,14 @@ def test_ctrl_c_stops_the_work(endless):
     assert run(INTERRUPT.format(endless=endless)) == "9\n"
 
 
-def test_a_forked_child_works():
-    assert run(FORK) == "True\n"
+@pytest.mark.parametrize("script", [FORK, SMALL_BATCHES], ids=["fit", "partial_fit"])
+def test_a_forked_child_works(script):
+    assert run(script) == "True\n"
+
+
+def test_threads_predict_batches_and_rows_at_once():
+    assert run(THREADS) == "True\n"
+
+
+def test_river_is_optional():
+    assert run(WITHOUT_RIVER, before="import sys; sys.modules['river'] = None") == "1\n"

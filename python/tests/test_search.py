@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from jsonschema import Draft202012Validator
-from sklearn import metrics
+from sklearn import config_context, metrics
 from sklearn.base import clone
 from sklearn.datasets import load_wine
 from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
 
 from ccf_search import ChoiceFunctionSearch, FuzzyART, Winner
 
@@ -98,6 +99,59 @@ def test_a_time_limit_ends_an_endless_search(wine):
 def test_cross_validation_of_a_classifier_search(wine):
     search = ChoiceFunctionSearch("gp", task="classify", budget=20, folds=0, orders=1)
     assert cross_val_score(search, *wine, cv=2, error_score="raise").min() > 0.6
+    with config_context(enable_metadata_routing=True):
+        for model in search, make_pipeline(search):
+            assert cross_val_score(model, *wine, cv=2, error_score="raise").min() > 0.6
+
+
+def test_only_a_classifier_search_has_probabilities(wine):
+    X, y = wine
+    search = ChoiceFunctionSearch("nmcs", task="classify", budget=20, folds=0, orders=1).fit(X, y)
+    assert (search.classes_[search.predict_proba(X).argmax(axis=1)] == search.predict(X)).all()
+    wrong = y.mask(y.index < 50, "other")
+    assert search.score(X, wrong, sample_weight=y.index >= 50) == search.score(X[50:], y[50:])
+    assert not hasattr(ChoiceFunctionSearch(), "predict_proba")
+
+
+@pytest.mark.parametrize("serial", [False, True])
+def test_serial_rows_are_held_out_in_blocks(serial):
+    X, y = np.random.default_rng(0).random((200, 3)), np.arange(200) % 2
+    search = ChoiceFunctionSearch("nmcs", budget=2, folds=2, orders=1, serial=serial).fit(X, y)
+    rows = search.summary_["trials"][0]["held_out_rows"]
+    assert (np.mean(np.diff(rows) == 1) > 0.8) == serial
+    assert search.best_estimator_.serial == serial
+
+
+@pytest.mark.parametrize("has_ranges", [False, True])
+@pytest.mark.parametrize("is_named", [False, True])
+def test_a_winner_needs_only_its_own_columns(tmp_path, wine, has_ranges, is_named):
+    X, y = wine
+    X = X if is_named else X.set_axis([f"column {n + 1}" for n in range(13)], axis=1)
+    search = ChoiceFunctionSearch("nmcs", budget=200, folds=0, orders=2)
+    winner = search.fit(X if is_named else X.to_numpy(), y).winner_
+    own = X[winner.columns]
+    assert 0 < own.shape[1] < 13
+    printed = FuzzyART(winner.simplified, rho=winner.rho, alpha=winner.alpha, beta=winner.beta)
+    printed.fit(own).save(tmp_path / "model.json")
+    if has_ranges:
+        space = {"scaler": read(tmp_path / "model.json")["scaler"], "coordinates": None}
+        winner = Winner(json.dumps(json.loads(winner.export("json")) | {"space": space}))
+    whole = FuzzyART(winner).fit(X)
+    assert whole.labels_.tolist() == printed.labels_.tolist()
+    for rows in own, own.to_numpy(), X.to_numpy(), X.iloc[:, ::-1].assign(more=X.index % 3):
+        network = FuzzyART(winner).fit(rows)
+        assert network.labels_.tolist() == whole.labels_.tolist()
+        assert whole.predict(rows).tolist() == network.predict(own).tolist()
+    for row in own.iloc[100], own.to_numpy()[100], X.to_numpy()[100]:
+        assert whole.predict_one(row) == whole.predict(X)[100]
+    streams = [FuzzyART(winner), FuzzyART(winner)]
+    for stream, rows in zip(streams, (X, own), strict=True):
+        for row in rows.to_numpy()[::4]:
+            stream.learn_one(row)
+    assert streams[0].predict(X).tolist() == streams[1].predict(own).tolist()
+    if is_named:
+        with pytest.raises(ValueError, match=f"lacks the columns.*{winner.columns[0]}"):
+            FuzzyART(winner).fit(X.drop(columns=winner.columns[0]))
 
 
 @pytest.mark.parametrize(

@@ -147,3 +147,44 @@ def test_refits_of_the_first_rows_name_a_wild_cell_once():
         for row in X.to_dict("records"):
             network.learn_one(row)
     assert ["wild cell" in str(warning.message) for warning in caught] == [True]
+
+
+@pytest.mark.parametrize("keys", [(1, 2, 3, 4), (3, 0, 2, 1), (10, 2.5, ("a", 1), None)])
+def test_keys_and_column_labels_of_any_type_are_names(keys):
+    X, y = blobs(400)
+    X.columns = pd.Index(keys, dtype=object)
+    rows = [dict(zip(keys, cells, strict=True)) for cells in X.to_numpy()]
+    fitted, streamed = FuzzyARTMAP().fit(X, y), FuzzyARTMAP()
+    for row, own in zip(rows, y, strict=True):
+        streamed.learn_one(row, own)
+    for network in fitted, streamed:
+        backwards = [dict(reversed(row.items())) | {99: 0} for row in rows]
+        assert [network.predict_one(row) for row in backwards] == y.tolist()
+        assert network.score(X.iloc[:, ::-1], y) == network.score(X.to_numpy(), y) == 1
+        assert network.predict_one(X.iloc[0, ::-1]) == y[0]
+    with pytest.raises(ValueError, match="lacks the columns"):
+        fitted.predict(X.iloc[:, 1:].assign(other=0))
+
+
+def test_columns_without_names_go_by_their_numbers_else_by_order():
+    X, y = blobs(100)
+    frame = pd.DataFrame(X.to_numpy())
+    network = FuzzyARTMAP().fit(frame, y)
+    for other in frame.iloc[:, ::-1], frame.set_axis([1, 2, 3, 4], axis=1), X:
+        assert network.score(other, y) == 1
+        assert [network.predict_one(row) for row in other.to_dict("records")] == y.tolist()
+
+
+@pytest.mark.filterwarnings("error")
+def test_masked_classes_and_cells_of_one_row_are_gaps():
+    X, y = blobs(90)
+    X, hidden = X.to_numpy(), np.ma.masked_equal(np.where(np.arange(90) % 9, y, 7), 7)
+    for classes in hidden, list(hidden):
+        network = FuzzyARTMAP().fit(X, classes)
+        assert (network.classes_.tolist(), network.score(X, classes)) == ([0, 1, 2], 1)
+    row = np.ma.masked_greater([*X[0, :3], 1e6], 1e5)
+    expected = network.novelty_one(row.filled(np.nan))
+    assert network.novelty_one(row) == network.novelty_one(dict(enumerate(row))) == expected < 1
+    assert network.novelty([row]) == expected
+    network.learn_one(row, hidden[0])
+    assert network.classes_.tolist() == [0, 1, 2]
