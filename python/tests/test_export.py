@@ -1,6 +1,6 @@
 """Exported code gives the binary's labels, and exported documents compile.
 
-Needs artlib, pandas, pdflatex and Graphviz. CCF_SEARCH names the binary.
+Needs the package, artlib, pdflatex and Graphviz. CCF_SEARCH names the binary.
 """
 
 import json
@@ -92,7 +92,7 @@ class Bench:
         model = module.fit(X, y=self.train["class"])
         assert model.labels.tolist() == labels, context
         assert module.predict(model, new).tolist() == expected["labels"], context
-        assert module.novelty(model, new) == pytest.approx(expected["novelty"], abs=1e-6), context
+        assert module.novelty(model, new) == pytest.approx(expected["novelty"], abs=1e-9), context
         assert module.novel(model, new).tolist() == expected["novel"], context
         art = self.load("artlib").DiscoveredART()
         assert art.fit(art.prepare_data(X), *y).labels_.tolist() == labels, context
@@ -301,9 +301,52 @@ def test_bad_rows_are_refused(bench, form):
             module.fit(rows) if form == "python" else module.DiscoveredART().prepare_data(rows)
 
 
-def test_true_and_false_are_not_taken_for_numbers(bench):
-    with pytest.raises(ValueError, match="reads as text"):
-        bench.load("python").fit(pd.DataFrame({"size": [1, 2], "sealed": [True, False]}))
+def test_only_merging_and_the_alarm_need_the_package(bench, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ccf_search.exports", None)
+    X, module = bench.train.drop(columns="class"), bench.load("python")
+    model = module.fit(X)
+    assert model.labels.tolist() == bench.fit()
+    with pytest.raises(ImportError, match="pip install"):
+        module.novelty(model, X)
+    bench.edit(**json.loads(run(BINARY, "export", "general")))
+    module, art = bench.load("python"), bench.load("artlib").DiscoveredART()
+    with pytest.raises(ImportError, match="pip install"):
+        module.fit(X)
+    with pytest.raises(ImportError, match="pip install"):
+        art.fit(art.prepare_data(X))
+
+
+@pytest.mark.parametrize("has_ranges", [False, True])
+def test_a_winner_takes_only_its_own_columns(bench, has_ranges):
+    def dressed(table):
+        colours = np.resize(["red", None, "blue", "red", HOSTILE], len(table))
+        return table.assign(colour=colours, sealed=table["f0"] > 0)
+
+    train, chosen = dressed(bench.train), ["f2", "f7", "colour", "sealed"]
+    X = train.drop(columns="class")
+    bench = Bench(bench.folder, train[[*chosen, "class"]], dressed(bench.new), bench.winner)
+    bench.edit(rho=0.7)
+    alone = bench.fit()
+    if has_ranges:
+        bench.fit_space(axes=0)
+    bench = Bench(bench.folder, train, bench.new, bench.winner)
+    bench.edit(columns=chosen, table_columns=list(X))
+    assert bench.check() == bench.check(convert=lambda table: table) == alone
+    module, art = bench.load("python"), bench.load("artlib").DiscoveredART()
+    assert chosen == module.USED
+    model = module.fit(X)
+    for rows in X[chosen[::-1]], X[chosen].to_numpy(), X.to_numpy():
+        assert module.fit(rows).labels.tolist() == alone
+        assert clone(art).fit(clone(art).prepare_data(rows)).labels_.tolist() == alone
+        assert module.predict(model, rows).tolist() == module.predict(model, X).tolist()
+        assert module.novelty(module.fit(rows), rows).shape == (len(X),)
+    for rows, cause in (X.drop(columns="f7"), "lacks.*f7"), (X.to_numpy()[:, :5], "13 columns"):
+        with pytest.raises(ValueError, match=cause):
+            module.fit(rows)
+        with pytest.raises(ValueError, match=cause):
+            art.prepare_data(rows)
+    assert all("colour" in bench.export(form) for form in ["latex", "dot"])
+    bench.check_documents()
 
 
 def test_classifier_refuses_a_row_without_a_class(bench):
@@ -319,10 +362,15 @@ def test_wild_cells_are_left_out_of_the_range(bench):
     for number in range(4, 40):
         wild = rng.choice([-999, 8, 30, 1e4]) + rng.normal(size=number // 4) * (number % 2)
         train.iloc[: len(wild), number] = wild
+    for name in "f0", "f1":
+        train.loc[:5, name] = 50 * 3.0 ** np.arange(6) * (1 if name == "f0" else -1)
     train["class"] = np.resize(["a", "b"], 120)
     bench = Bench(bench.folder, train, train.drop(columns="class")[:20], bench.winner)
     bench.check()
     ranges = bench.load("python").measure(train.drop(columns="class"))
+    stored = {own["name"]: (own["min"], own["max"]) for own in bench.model()["scaler"]["columns"]}
+    assert {name: (r.low, r.high) for name, r in ranges.items()} == stored
+    assert train["f0"][6:].max() < ranges["f0"].high < 50
     narrowed = [name for name, r in ranges.items() if r.high - r.low < np.ptp(train[name])]
     assert 10 < len(narrowed) < 36
 
@@ -406,7 +454,7 @@ def test_merged_prototypes(tmp_path, name):
         labels, expected, model = bench.fit(flags), bench.predict(), module.fit(X, **options)
         assert model.labels.tolist() == labels
         assert module.predict(model, new).tolist() == expected["labels"]
-        assert module.novelty(model, new) == pytest.approx(expected["novelty"], abs=1e-6)
+        assert module.novelty(model, new) == pytest.approx(expected["novelty"], abs=1e-9)
     assert art.fit(art.prepare_data(X)).labels_.tolist() == labels
     assert art.predict(art.prepare_data(new)).tolist() == expected["labels"]
     assert art.n_clusters == len(set(labels)) > 1

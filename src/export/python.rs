@@ -6,17 +6,18 @@ use super::{provenance, quoted, template};
 use crate::art::{Params, Rules, Task};
 use crate::export::outline::{Notation, Outline, Piece, fill};
 use crate::expr::{Expr, Node};
-use crate::function::{Prototypes, Winner};
-use crate::table::{Feature, Scaler};
+use crate::function::{Columns, Function, Prototypes, Winner};
+use crate::table::{Feature, Scaler, positional_name};
 
-const CORE: &str = concat!(
-    include_str!("core.py.in"),
+const CORE: &str = include_str!("core.py.in");
+const NETWORK: &str = concat!(
     include_str!("scaling.py.in"),
     include_str!("network.py.in"),
-    include_str!("merging.py.in"),
+    include_str!("prototypes.py.in"),
 );
-const NUMPY: &str = concat!(include_str!("alarm.py.in"), include_str!("numpy.py.in"));
+const NUMPY: &str = include_str!("numpy.py.in");
 const ARTLIB: &str = include_str!("artlib.py.in");
+const FITTED: &str = include_str!("fitted.py.in");
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Host {
@@ -28,44 +29,49 @@ pub fn module(winner: &Winner, host: Host) -> String {
     let Winner { function, simplified, .. } = winner;
     let Params { rho, alpha, beta, epochs, rules, task } = function.params;
     let choice = body(simplified, rules);
-    let [merge, stop] = (function.merging.as_ref())
-        .map_or_else(Default::default, |m| [&m.merge, &m.stop].map(|e| body(e, Rules::Standard)));
-    let calls = |name| [&choice, &merge, &stop].iter().any(|body| body.contains(name));
+    let (artlib, classify) = (host == Host::Artlib, task == Task::Classify);
+    // As in `fit`, stored prototypes come before merging rules.
+    let stored = function.prototypes();
+    let merging = function.merging.is_some() && stored.is_none();
+    // The package does the whole of a merge, from the raw rows on.
+    let has_network = artlib || !merging;
 
     let uses = |node| simplified.nodes().contains(&node);
-    let (centroids, merged) = (uses(Node::Position) || uses(Node::Centroid), function.is_merged());
+    let centroids = uses(Node::Position) || uses(Node::Centroid);
     let wins = centroids || uses(Node::Count) || uses(Node::IfNew);
-    let space = function.space.as_ref();
-    let axes = space.and_then(|space| space.coordinates.as_ref()).filter(|_| centroids || merged);
+    let points = centroids || stored.is_some();
+    let space = function.space.as_ref().filter(|_| has_network);
+    let axes = space.and_then(|space| space.coordinates.as_ref()).filter(|_| points);
     let is_text = |feature: &Feature| matches!(feature, Feature::Text { .. });
-    let (artlib, classify) = (host == Host::Artlib, task == Task::Classify);
-    let found = function.expression.nodes();
+    let names = names(function);
     let flags = [
         ("artlib", artlib),
         ("published", rules == Rules::Published),
         // What `fit` does is one of these four.
         ("classify", classify),
-        ("merging", function.merging.is_some()),
-        ("prototypes", function.prototypes().is_some()),
-        ("plain", !classify && !merged),
-        ("merged", merged),
-        ("trains", merged || !(artlib || classify)),
-        ("geometry", merged || !artlib),
-        // The threshold that places prototypes, if it is not ρ.
-        ("alpha", found.contains(&Node::IfNew) && found.contains(&Node::Alpha)),
+        ("merging", merging),
+        ("prototypes", stored.is_some()),
+        ("plain", !classify && !function.is_merged()),
+        ("merged", function.is_merged()),
+        ("network", has_network),
+        ("trains", stored.is_some() || !(artlib || classify)),
+        ("package", merging || !artlib),
+        // The rows are kept until the alarm is first asked.
+        ("lazy", !(artlib || merging)),
         // artlib's own ARTMAP classes drive a clusterer through match tracking.
         ("tracking", classify || (artlib && rules == Rules::Standard)),
+        ("named", names.is_some()),
         ("stored", space.is_some()),
-        ("text", space.is_some_and(|space| space.scaler.features().iter().any(is_text))),
+        ("text", space.is_none_or(|space| space.scaler.features().iter().any(is_text))),
         ("axes", axes.is_some()),
-        ("points", centroids || merged),
+        ("points", points),
         ("centroids", centroids),
         ("wins", wins),
         // The weights carry the wins and the centroid.
         ("carried", artlib && wins),
-        ("div", calls("div(")),
-        ("smaller", calls("smaller(")),
-        ("larger", calls("larger(")),
+        ("div", choice.contains("div(")),
+        ("smaller", choice.contains("smaller(")),
+        ("larger", choice.contains("larger(")),
         ("sqdist", uses(Node::SquaredDistance)),
         ("absdist", uses(Node::AbsoluteDistance)),
     ];
@@ -75,15 +81,43 @@ pub fn module(winner: &Winner, host: Host) -> String {
     );
     let insertions = [
         ("parameters", parameters),
+        ("names", names.unwrap_or_default()),
         ("choice", choice),
-        ("merge", merge),
-        ("stop", stop),
         ("columns", space.map(|space| columns(&space.scaler)).unwrap_or_default()),
         ("axes", axes.map(|coordinates| matrix(&coordinates.axes)).unwrap_or_default()),
-        ("prototypes", function.prototypes().map(prototypes).unwrap_or_default()),
+        ("prototypes", stored.map(prototypes).unwrap_or_default()),
+        ("winner", for_package(function.clone(), host)),
     ];
+    let network = if has_network { NETWORK } else { "" };
     let interface = if artlib { ARTLIB } else { NUMPY };
-    template::expand(&[CORE, interface, include_str!("fitted.py.in")].concat(), &flags, &insertions)
+    template::expand(&[CORE, network, interface, FITTED].concat(), &flags, &insertions)
+}
+
+/// The columns that the function is tied to, and those of its table; `None` if it suits any.
+fn names(function: &Function) -> Option<String> {
+    let Columns { chosen, all } = &function.columns;
+    let list = |names: Vec<&str>| Vec::from_iter(names.into_iter().map(quoted)).join(", ");
+    let [used, table] = if chosen.is_empty() {
+        let scaler = &function.space.as_ref()?.scaler;
+        [scaler.used_columns().collect(), scaler.column_names().collect()].map(list)
+    } else {
+        let table = if all.is_empty() { chosen } else { all };
+        [chosen, table].map(|names| list(names.iter().map(String::as_str).collect()))
+    };
+    Some(format!("USED = [{used}]\nTABLE = [{table}]"))
+}
+
+/// The function as the package reads it. artlib's rows reach it chosen and scaled already.
+fn for_package(mut function: Function, host: Host) -> String {
+    if host == Host::Artlib {
+        function.columns = Columns::default();
+        if let Some(space) = &mut function.space {
+            let units = (0..space.scaler.width()).map(|place| (positional_name(place), 0.0, 1.0));
+            space.scaler = Scaler::from_bounds(units).expect("the width has been checked");
+        }
+    }
+    let json = serde_json::to_string(&function).expect("a function is JSON");
+    format!("WINNER = {}", quoted(&json))
 }
 
 /// The lines of a function that returns the expression's value.
