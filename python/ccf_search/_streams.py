@@ -12,6 +12,10 @@ from ._native import Model, WarmUp, Winner, resolve
 from ._river import RiverEstimator
 from ._rows import Row, named_cells, rows_of, sparse_columns
 
+# `rho` and `bounds` settle a model at its first row, but an encoder names a column only once it is
+# not 0. So many rows may still bring one.
+_WATCHED_ROWS = 256
+
 
 class Learner(Estimator, RiverEstimator):
     #: The rows of the warm-up as they came, each with its class.
@@ -93,21 +97,26 @@ class Learner(Estimator, RiverEstimator):
 
     def _refit(self, warm_up: WarmUp) -> bool:
         """Takes the model that the first rows give, if a new one is due."""
-        if not warm_up.is_due:
-            return False
-        # Only the rows together show which of the absent cells are zeros.
-        zeros = dict.fromkeys(sparse_columns([cells for cells, _ in self._first_rows]), "0")
-        filled = WarmUp()
-        for cells, name in self._first_rows:
-            filled.push(list((cells | zeros | cells).items()), name)
-        if (fit := filled.refit(self._fit_params())) is None:
-            return False
-        given = getattr(self, "_given", {}).values() or self._early_classes
-        self._adopt(fit, list(given), warns=not getattr(self, "_has_warned", False))
-        self._warm_up, self._first_rows = (
-            (None, ()) if filled.is_over else (filled, self._first_rows)
-        )
-        return True
+        rows = [cells for cells, _ in self._first_rows]
+        is_due = self._brings_a_column(rows) if warm_up.is_over else warm_up.is_due
+        fit = None
+        if is_due and any(rows):
+            # Only the rows together show which of the absent cells are zeros.
+            zeros, filled = dict.fromkeys(sparse_columns(rows), "0"), WarmUp()
+            for cells, name in self._first_rows:
+                filled.push(list((cells | zeros | cells).items()), name)
+            if fit := filled.refit(self._fit_params()):
+                given = getattr(self, "_given", {}).values() or self._early_classes
+                self._adopt(fit, list(given), warns=not getattr(self, "_has_warned", False))
+                self._warm_up = warm_up = filled
+        if warm_up.is_over and len(rows) >= _WATCHED_ROWS:
+            self._warm_up, self._first_rows = None, ()
+        return fit is not None
+
+    def _brings_a_column(self, rows: list[dict[str, str]]) -> bool:
+        """Whether the last row has an encoder's column that is new, and that the bounds cover."""
+        new = rows[-1].keys() - {name for name, _ in self._columns}
+        return bool(new and np.asarray(self.bounds).size == 2 and new & set(sparse_columns(rows)))
 
     def _configured(self) -> Model:
         """The model, with the parameters that the estimator has now."""

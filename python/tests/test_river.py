@@ -57,6 +57,15 @@ def test_the_zeros_that_an_encoder_omits_are_no_gaps(encoder):
     assert model[-1].constant_features_ == []
 
 
+def test_rho_and_bounds_do_not_hold_an_encoder_to_its_first_row():
+    colours = ["red", "red", "green", "red", "blue"] * 60
+    model = preprocessing.OneHotEncoder(drop_zeros=True) | FuzzyARTMAP(rho=0.5, bounds=(0, 1))
+    model.learn_one({}, "red")
+    for colour in colours:
+        model.learn_one({"colour": colour}, colour)
+    assert [model.predict_one({"colour": colour}) for colour in colours] == colours
+
+
 def test_a_measurement_that_is_absent_is_a_gap():
     rows, absent, empty = blobs(), FuzzyARTMAP(), FuzzyARTMAP()
     for number, (row, own) in enumerate(rows):
