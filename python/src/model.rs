@@ -93,7 +93,8 @@ impl Model {
 
     fn save(&self, py: Python<'_>, path: PathBuf, false_alarms: f64) -> PyResult<()> {
         let model = self.with_rate(py, false_alarms)?;
-        py.detach(|| model.write(&path)).map_err(raise)
+        py.detach(|| ccf_search::files::Lock::take(&path).and_then(|_lock| model.write(&path)))
+            .map_err(raise)
     }
 
     #[staticmethod]

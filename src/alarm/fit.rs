@@ -5,7 +5,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::calibration::SCORES;
 use super::columns::is_blank;
-use super::{Alarm, Columns, Evidence, Observation, impute, score};
+use super::{Alarm, Columns, Evidence, Observation, score};
 use crate::evaluate::{blocks, effective_rows, is_split_by_blocks};
 use crate::prototypes::{Store, usual_count};
 use crate::random::{Seed, scattered};
@@ -60,7 +60,7 @@ impl Alarm {
         if columns.width() == 0 {
             columns = Columns::of(scaler);
         }
-        let sample = Sample::of(examples, &rows, &mut columns, false);
+        let sample = Sample::of(examples, &examples.ordinary(&rows, &columns), &mut columns);
         let (whitening, baseline) = sample.outline(&Vec::from_iter(0..sample.rows.len()), None);
         let (calibration, floors, serial) = Default::default();
         let (sharpness, is_provisional) = (SHARPNESSES[0], false);
@@ -89,7 +89,10 @@ impl Alarm {
             let owners = Vec::from_iter(rows.iter().map(|&row| owners[row]));
             self.baseline.place(&points.select(&rows), &owners, 3 * usual / 2);
         }
-        let sample = Sample::of(examples, &examples.drawn(), &mut self.columns, true);
+        // They may be far from the old ranges, so their own tell which cells are wild.
+        let rows = examples.drawn();
+        let own = Columns::fit(table, &rows, None, &Scaler::without_columns());
+        let sample = Sample::of(examples, &examples.ordinary(&rows, &own), &mut self.columns);
         let earlier = self.clone();
         let all = Vec::from_iter(0..sample.rows.len());
         (self.baseline, self.is_provisional) = (sample.outline(&all, Some(&earlier)).1, false);
@@ -189,13 +192,10 @@ impl Examples<'_> {
         });
         scattered(self.table.rows()).take(most_examples(width.sum())).collect()
     }
-}
 
-impl Sample {
-    /// Counts the cells of these rows in `columns`. Blank rows are left out, and so are the few
-    /// with a wild cell, unless the rows `may_be_far` from the columns' ranges.
-    fn of(examples: &Examples, numbers: &[usize], columns: &mut Columns, may_be_far: bool) -> Self {
-        let cells = columns.cells_of(examples.table);
+    /// These rows, with their cells and features.
+    fn read(&self, numbers: &[usize], columns: &Columns) -> Vec<Observation> {
+        let cells = columns.cells_of(self.table);
         let read = |&number: &usize| {
             let mut row = Observation::default();
             cells.read(number, &mut row.cells);
@@ -203,27 +203,31 @@ impl Sample {
                 Some(before) => cells.read(before, &mut row.previous),
                 None => row.previous = vec![f64::NAN; row.cells.len()],
             }
-            (number, row)
+            columns.encode(&mut row);
+            row
         };
-        let mut rows = Vec::from_iter(numbers.iter().map(read));
-        rows.iter().for_each(|(_, row)| columns.count(row));
-        let mut repeats = FxHashMap::<_, usize>::default();
-        for (_, row) in &mut rows {
-            columns.encode(row);
-            far_cells(row).for_each(|cell| *repeats.entry(cell).or_default() += 1);
-            (row.previous, row.point) = Default::default();
-        }
-        let all = rows.len();
-        let is_wild = |row: &Observation| far_cells(row).any(|cell| COMMON * repeats[&cell] <= all);
-        let drops_wild =
-            !may_be_far || 10 * rows.iter().filter(|row| is_wild(&row.1)).count() < all;
-        let is_kept = |(_, row): &(usize, Observation)| {
-            !(is_blank(&row.cells) || (drops_wild && is_wild(row)))
-        };
-        if rows.iter().any(is_kept) {
-            rows.retain(is_kept);
-        }
-        let (numbers, rows): (Vec<usize>, Vec<Observation>) = rows.into_iter().unzip();
+        numbers.iter().map(read).collect()
+    }
+
+    /// Those that are not blank and have no wild cell, or all if there are none.
+    fn ordinary(&self, numbers: &[usize], columns: &Columns) -> Vec<usize> {
+        let (rows, mut repeats) = (self.read(numbers, columns), FxHashMap::<_, usize>::default());
+        rows.iter().flat_map(far_cells).for_each(|cell| *repeats.entry(cell).or_default() += 1);
+        let is_common = |cell| COMMON * repeats[&cell] > rows.len();
+        let is_kept = |row: &Observation| !is_blank(&row.cells) && far_cells(row).all(is_common);
+        let kept = Vec::from_iter(
+            numbers.iter().zip(&rows).filter(|own| is_kept(own.1)).map(|own| *own.0),
+        );
+        if kept.is_empty() { numbers.into() } else { kept }
+    }
+}
+
+impl Sample {
+    /// Also counts the cells of these rows in `columns`.
+    fn of(examples: &Examples, numbers: &[usize], columns: &mut Columns) -> Self {
+        let (mut rows, numbers) = (examples.read(numbers, columns), numbers.to_vec());
+        rows.iter().for_each(|row| columns.count(row));
+        rows.iter_mut().for_each(|row| columns.encode(row));
         let features = rows.iter().flat_map(|row| &row.features).copied().collect();
         let features = Matrix::from_values(columns.width(), features);
         // Categories that cut a wandering column into stretches say nothing of its changes.
@@ -247,7 +251,9 @@ impl Sample {
             groups.map_or_else(|| xxh3_64(bytemuck::cast_slice(features)), |own| own[row].into())
         };
         let sets = renumbered(self.numbers.iter().zip(self.features.iter()).map(key));
-        sets.into_iter().map(|set| set % FOLDS as u32).collect()
+        // Not by turns, which in a scattered order would follow any period of five rows.
+        let count = sizes(&sets).len() as u32;
+        sets.into_iter().map(|set| set * FOLDS as u32 / count).collect()
     }
 
     /// The whitening and the baseline of some of the rows, and of an `earlier` alarm's.
@@ -272,13 +278,7 @@ impl Sample {
         {
             let Observation { unknown, features, .. } = &self.rows[row];
             if !unknown.is_empty() {
-                impute(
-                    &whitening,
-                    unknown,
-                    &mut features.clone(),
-                    point,
-                    means.row(group as usize),
-                );
+                whitening.impute(unknown, &mut features.clone(), point, means.row(group as usize));
             }
         }
         let mut baseline = earlier.map_or_else(Store::default, |alarm| alarm.baseline.clone());

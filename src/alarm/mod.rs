@@ -72,15 +72,34 @@ pub(crate) struct Observation {
 }
 
 impl Alarm {
+    /// An alarm for rows that lack the same columns as one with these `cells`, if that lacks any
+    /// with a feature. It judges them by their other columns, as fast as whole rows.
+    pub fn narrowed(&self, cells: &[f64]) -> Option<Self> {
+        let widths = self.columns.0.iter().map(|own| own.width()).zip(cells);
+        let is_kept = Vec::from_iter(
+            widths.flat_map(|(width, cell)| std::iter::repeat_n(!cell.is_infinite(), width)),
+        );
+        is_kept.contains(&false).then(|| {
+            let mut alarm = Self { whitening: self.whitening.marginal(&is_kept), ..self.clone() };
+            alarm.baseline.transform(&|point| {
+                let mut moved = point.to_vec();
+                alarm.whitening.apply(&self.whitening.undo(point), &mut moved);
+                moved
+            });
+            alarm
+        })
+    }
+
     /// Scores a row, once the baseline has been searched for its point.
     fn finish(&self, row: &mut Observation) {
+        row.unknown.retain(|&feature| self.whitening.weights[feature][0] != 0.0);
         if !row.unknown.is_empty() {
             // The stand-ins for gaps may have led the search astray, so each group's find is tried.
             let (mut best, mut features, mut point) = (f64::INFINITY, Vec::new(), Vec::new());
             for target in self.baseline.found_points(&row.found) {
                 row.features.clone_into(&mut features);
                 row.point.clone_into(&mut point);
-                impute(&self.whitening, &row.unknown, &mut features, &mut point, target);
+                self.whitening.impute(&row.unknown, &mut features, &mut point, target);
                 let distance = squared_distance(&point, target);
                 if distance < best {
                     std::mem::swap(&mut row.features, &mut features);
@@ -205,21 +224,4 @@ fn score(found: &[Neighbour]) -> f64 {
     let [(_, least), (_, second)] = Store::two_nearest(found);
     let share = if second.is_finite() && second > 0.0 { (least / second).sqrt() } else { 1.0 };
     (least * share).sqrt()
-}
-
-/// Gives the `unknown` features the values that bring a row nearest to `target`, so that only its
-/// other features are judged.
-fn impute(
-    whitening: &Whitening,
-    unknown: &[usize],
-    features: &mut [f64],
-    point: &mut [f64],
-    target: &[f64],
-) {
-    // Coordinate descent, which is exact for one feature.
-    for &feature in unknown.iter().cycle().take(8 * unknown.len() - 7) {
-        let (amount, _) = whitening.best_shift(point, target, feature);
-        features[feature] += amount;
-        whitening.shift(point, feature, amount);
-    }
 }

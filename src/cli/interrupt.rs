@@ -39,10 +39,18 @@ pub fn before_exit(task: impl FnOnce() + Send + 'static) {
     *LAST_TASK.lock().expect("no panic holds it") = Some(Box::new(task));
 }
 
-/// Treats the loss of the terminal as an interrupt.
+/// Treats the loss of the terminal as an interrupt, unless `nohup` has had it ignored. A handler
+/// would undo that, and only Linux tells of it without `unsafe`.
 pub fn watch_hangups() -> io::Result<()> {
     #[cfg(unix)]
-    signal_hook::flag::register(signal_hook::consts::SIGHUP, SIGNALLED.clone())?;
+    {
+        let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+        let ignored = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+        let ignored = ignored.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok());
+        if ignored.is_none_or(|mask| mask & 1 == 0) {
+            signal_hook::flag::register(signal_hook::consts::SIGHUP, SIGNALLED.clone())?;
+        }
+    }
     Ok(())
 }
 

@@ -148,10 +148,7 @@ impl Args {
 
     fn open(&self, model: Option<&Model>) -> Result<RowStream> {
         let Some(Model { scaler, label, classes, .. }) = model else {
-            let none = Scaler::without_columns();
-            let mut rows = RowStream::open(io::stdin(), &none, None, &self.options)?;
-            rows.bind(&none, rows.likely_label().map(String::from).as_deref())?;
-            return Ok(rows);
+            return RowStream::open(io::stdin(), &Scaler::without_columns(), None, &self.options);
         };
         let rows = RowStream::open(io::stdin(), scaler, label.as_deref(), &self.options)?;
         let absent = list(rows.absent(scaler).into_iter().map(quote));
@@ -179,6 +176,7 @@ impl Args {
             rows.write_header(&mut out, &Vec::from_iter(pick(COLUMNS, shown).chain(["error"])))?;
         }
         let (mut counts, mut cells) = (Counts::default(), <[String; COLUMNS.len()]>::default());
+        let label = if self.model.is_none() { rows.find_label()? } else { None };
         let mut warm_up = self.model.is_none().then(WarmUp::default);
         loop {
             if rows.is_drained() || halt.is_cancelled() {
@@ -207,9 +205,9 @@ impl Args {
             }
             if let Some(first) = warm_up.as_mut().filter(|_| is_good) {
                 first.push(rows.cells(), class);
-                let label = rows.likely_label().unwrap_or("class").to_owned();
-                if let Some(fitted) = first.refit(&label, None, &self.fit_options(), halt)? {
-                    rows.bind(&fitted.model.scaler, rows.likely_label().map(|_| &*label))?;
+                let name = label.as_deref().unwrap_or_default();
+                if let Some(fitted) = first.refit(name, None, &self.fit_options(), halt)? {
+                    rows.bind(&fitted.model.scaler, label.as_deref())?;
                     lock(state).stream = Some(self.start(fitted.model)?);
                 }
                 warm_up.take_if(|first| first.is_over());

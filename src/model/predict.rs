@@ -1,13 +1,14 @@
 //! Applies a model to many rows, a block at a time, so that no scaled copy of them is ever whole.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
 use super::prototypes::Located;
 use super::{Body, Categories, Model, Reason};
-use crate::alarm::{Cells, Observation};
+use crate::alarm::{Alarm, Cells, Observation};
 use crate::art::{Centroids, Engine, Network, Params, Rows};
 use crate::expr::Expr;
 use crate::table::{Matrix, Normaliser, Scaler, Source, Table};
@@ -96,10 +97,23 @@ impl Model {
     pub fn answer(&self, input: Input, detail: Detail, halt: &Halt) -> Result<Predicted> {
         let (clock, function) = (Instant::now(), (&self.expression, &self.params));
         let finder = Finder::new(&self.scaler, &self.body, function, &self.categories, halt)?;
+        let narrowed = OnceLock::new();
         let block = |source: &Source, cells: &Cells, rows: Range<usize>| {
             let (mut out, scaled) = finder.block(source, rows.clone())?;
             if detail > Detail::Categories {
-                self.judge(cells, rows, &scaled, detail, &mut out);
+                let narrowed = narrowed.get_or_init(|| {
+                    let mut row = Vec::new();
+                    cells.read(rows.start, &mut row);
+                    self.alarm.narrowed(&row)
+                });
+                self.judge(
+                    narrowed.as_ref().unwrap_or(&self.alarm),
+                    cells,
+                    rows,
+                    &scaled,
+                    detail,
+                    &mut out,
+                );
             }
             Ok(out)
         };
@@ -126,6 +140,7 @@ impl Model {
     /// Adds what the alarm says of some rows, and how sure their classes are.
     fn judge(
         &self,
+        alarm: &Alarm,
         cells: &Cells,
         rows: Range<usize>,
         scaled: &Matrix,
@@ -133,29 +148,24 @@ impl Model {
         out: &mut Predicted,
     ) {
         let (mut located, mut index) = (Located::default(), 0);
-        self.alarm.observe_all(cells, rows, &mut |number, row: &Observation| {
-            let novelty = self.alarm.novelty(row);
+        alarm.observe_all(cells, rows, &mut |number, row: &Observation| {
+            let novelty = alarm.novelty(row);
             let is_novel = self.is_novel(novelty);
             out.novelty.push(novelty);
             out.novel.push(is_novel);
             if detail >= Detail::Because {
-                out.because.push(is_novel.then(|| self.alarm.because(row)));
+                out.because.push(is_novel.then(|| alarm.because(row)));
             }
             if detail == Detail::Reasons {
                 let value = |column| cells.value(number, column);
-                out.reasons.push(if is_novel {
-                    self.alarm.reasons(row, &value)
-                } else {
-                    Vec::new()
-                });
+                out.reasons.push(if is_novel { alarm.reasons(row, &value) } else { Vec::new() });
             }
             if !self.classes.is_empty() {
                 let class = self.category(out.labels[index]).and_then(|category| category.class);
                 let own = self.own_witnesses(class, novelty);
                 own.inspect(|own| own.locate(scaled.row(index), &mut located));
-                let witnesses = own.map_or((&self.alarm.baseline, &row.found[..]), |own| {
-                    (&own.store, &located.found)
-                });
+                let witnesses = own
+                    .map_or((&alarm.baseline, &row.found[..]), |own| (&own.store, &located.found));
                 let evidence = self.evidence(witnesses, class, novelty);
                 out.confidence.push(class.map_or(f64::NAN, |class| evidence.confidence(class)));
                 if detail == Detail::Probabilities {

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::prototypes::Located;
 use super::{Adjusted, Body, FitOptions, Model, Reason};
-use crate::alarm::{Evidence, Observation};
+use crate::alarm::{Alarm, Evidence, Observation};
 use crate::art::Online;
 use crate::evaluate::MAX_CATEGORIES;
 use crate::table::{Normaliser, Table, Value, Values, match_names};
@@ -51,6 +51,9 @@ pub struct Stream {
     is_blank: bool,
     located: Located,
     observation: Observation,
+    /// Which of its columns the rows lack, and the alarm for such rows.
+    absent: Vec<bool>,
+    narrowed: Option<Alarm>,
     /// The row that was last answered has not been learned, and may come again for that.
     is_pending: bool,
 }
@@ -95,6 +98,8 @@ impl Stream {
                 cells: model.alarm.columns.last_row(),
                 ..Default::default()
             },
+            absent: Vec::new(),
+            narrowed: None,
             is_pending: false,
             model,
         })
@@ -137,7 +142,7 @@ impl Stream {
             confidence: class.map_or(f64::NAN, |own| self.evidence(class, novelty).confidence(own)),
             novelty,
             novel,
-            because: novel.then(|| self.model.alarm.because(&self.observation)),
+            because: novel.then(|| self.alarm().because(&self.observation)),
             is_new_category: own.is_new,
         })
     }
@@ -145,7 +150,7 @@ impl Stream {
     /// The columns that contribute most to the novelty of the `row` that was just answered.
     pub fn reasons(&self, row: &[Value]) -> Vec<Reason> {
         let value = |column: usize| row.get(self.places[column]).cloned().unwrap_or(Value::Absent);
-        self.model.alarm.reasons(&self.observation, &value)
+        self.alarm().reasons(&self.observation, &value)
     }
 
     /// Only a row's category and its class, which is faster, and does not move the stream on.
@@ -300,8 +305,20 @@ impl Stream {
 
     /// The current row's category and novelty.
     fn judge(&mut self) -> (u32, f64) {
-        self.model.alarm.observe(&mut self.observation);
+        let absent = self.observation.cells.iter().map(|cell| cell.is_infinite());
+        if self.is_moving() {
+            // A copy would fall behind, so absent columns count as unknown in each row.
+            (self.absent, self.narrowed) = (Vec::new(), None);
+        } else if !absent.clone().eq(self.absent.iter().copied()) {
+            self.absent = absent.collect();
+            self.narrowed = self.model.alarm.narrowed(&self.observation.cells);
+        }
+        self.narrowed.as_ref().unwrap_or(&self.model.alarm).observe(&mut self.observation);
         (self.find(), self.model.alarm.novelty(&self.observation))
+    }
+
+    fn alarm(&self) -> &Alarm {
+        self.narrowed.as_ref().unwrap_or(&self.model.alarm)
     }
 
     fn evidence(&self, class: Option<u32>, novelty: f64) -> Evidence<'_> {

@@ -46,7 +46,7 @@ pub(super) struct Prototype {
     pub category: u32,
     /// The rows that it is the mean of.
     pub weight: u32,
-    /// When it last took one, by its group's clock.
+    /// By its group's clock: when it last took one, or earlier if it takes few.
     pub last_seen: u64,
 }
 
@@ -183,6 +183,13 @@ impl Store {
             for (index, own) in prototypes.iter().enumerate() {
                 self.push(points.get(index), own.category, class_of(own.category), own.weight);
             }
+        }
+    }
+
+    /// Moves every prototype to other coordinates of the same length.
+    pub fn transform(&mut self, map: &dyn Fn(&[f64]) -> Vec<f64>) {
+        for Group { points, .. } in &mut self.groups {
+            (0..points.len()).for_each(|index| points.set(index, &map(points.get(index))));
         }
     }
 

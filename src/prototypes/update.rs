@@ -31,7 +31,9 @@ impl Store {
     pub fn update(&mut self, point: &[f64], found: &[Neighbour]) -> Update {
         let [(place, distance), (rival, rival_distance)] = Self::two_nearest(found);
         let category = self.category(place);
-        if rival_distance <= self.link && self.has_faded(place) && !self.has_faded(rival) {
+        // `link` alone would span the gap between two long curves.
+        let is_beside = rival_distance <= self.link.min(9.0 * self.reach);
+        if is_beside && self.has_faded(place) && !self.has_faded(rival) {
             // A drift left it behind, and it now lies in the way of another category.
             let category = self.category(rival);
             self.forget(place);
@@ -39,9 +41,12 @@ impl Store {
         }
         if distance <= self.reach {
             let group = &mut self.groups[place.group];
+            // One row does not revive a prototype that has long faded.
+            let credit = FADING * group.prototypes.len() as u64 / 2;
             let own = &mut group.prototypes[place.index];
             group.clock += 1;
-            (own.weight, own.last_seen) = (own.weight.min(MEMORY - 1) + 1, group.clock);
+            own.weight = own.weight.min(MEMORY - 1) + 1;
+            own.last_seen = own.last_seen.saturating_add(credit).min(group.clock);
             let rate = 1.0 / f64::from(own.weight);
             group.points.update(place.index, point, |own, x| own + rate * (x - own));
             return Update::Taken(category);

@@ -20,9 +20,12 @@ const PRIOR: f64 = 0.0025;
 
 /// The lower triangular map that makes a positive definite covariance the identity.
 pub fn inverse_root(covariance: DMatrix<f64>) -> DMatrix<f64> {
+    try_inverse_root(covariance).expect("it is positive definite")
+}
+
+fn try_inverse_root(covariance: DMatrix<f64>) -> Option<DMatrix<f64>> {
     let identity = DMatrix::identity(covariance.nrows(), covariance.nrows());
-    let root = covariance.cholesky().expect("it is positive definite").unpack();
-    root.solve_lower_triangular(&identity).expect("its diagonal is positive")
+    covariance.cholesky()?.unpack().solve_lower_triangular(&identity)
 }
 
 /// A triangular map from features to as many coordinates.
@@ -82,9 +85,52 @@ impl Whitening {
         (0..rows.width()).map(noise).collect()
     }
 
+    /// The whitening of the features that `is_kept` marks, taken alone. The others have no weight.
+    pub fn marginal(&self, is_kept: &[bool]) -> Self {
+        let (width, mut weights) = (is_kept.len(), self.weights.clone());
+        let kept = Vec::from_iter((0..width).filter(|&feature| is_kept[feature]));
+        (0..width)
+            .filter(|&feature| !is_kept[feature])
+            .for_each(|feature| weights[feature].fill(0.0));
+        if weights[0].len() == width {
+            let unit = |at: usize| Vec::from_iter((0..width).map(|i| f64::from(i == at)));
+            let root = DMatrix::from_iterator(
+                width,
+                width,
+                (0..width).flat_map(|at| self.undo(&unit(at))),
+            );
+            let root = root.select_rows(&kept);
+            // Only a damaged file has none.
+            let Some(root) = try_inverse_root(&root * root.transpose()) else {
+                return Self { weights };
+            };
+            for (j, &feature) in kept.iter().enumerate() {
+                weights[feature].fill(0.0);
+                (j..kept.len()).for_each(|i| weights[feature][kept[i] - feature] = root[(i, j)]);
+            }
+        }
+        Self { weights }
+    }
+
+    /// From a point back to its row's features.
+    pub fn undo(&self, point: &[f64]) -> Vec<f64> {
+        let mut row = point.to_vec();
+        for (feature, weights) in self.weights.iter().enumerate() {
+            let value = row[feature] / weights[0];
+            self.shift(&mut row, feature, -value);
+            row[feature] = value;
+        }
+        row
+    }
+
     /// Whether a stored one suits so many features.
     pub fn fits(&self, features: usize) -> bool {
-        self.weights.len() == features && self.weights.iter().flatten().all(|w| w.abs() < 1e50)
+        let is_full = self.weights.first().is_some_and(|first| first.len() > 1);
+        let fits = |(feature, own): (usize, &Vec<f64>)| {
+            own.len() == if is_full { features - feature } else { 1 }
+                && own.iter().all(|w| w.abs() < 1e50)
+        };
+        self.weights.len() == features && self.weights.iter().enumerate().all(fits)
     }
 
     pub fn apply_all(&self, rows: &Matrix) -> Matrix {
@@ -116,6 +162,30 @@ impl Whitening {
             (along, length) = (along + w * (target - x), length + w * w);
         }
         (along / length, along * along / length)
+    }
+
+    /// Gives the `unknown` features of a row the values that bring its point nearest to `target`,
+    /// by a few steps of conjugate gradients.
+    pub fn impute(&self, unknown: &[usize], row: &mut [f64], point: &mut [f64], target: &[f64]) {
+        let (mut direction, mut step) = (vec![0.0; unknown.len()], vec![0.0; point.len()]);
+        let mut last = f64::INFINITY;
+        for _ in 0..unknown.len().min(6) {
+            let shifts =
+                Vec::from_iter(unknown.iter().map(|&at| self.best_shift(point, target, at)));
+            let gain: f64 = shifts.iter().map(|own| own.1).sum();
+            if gain < 1e-6 {
+                break;
+            }
+            step.fill(0.0);
+            for ((own, shift), &feature) in direction.iter_mut().zip(shifts).zip(unknown) {
+                *own = shift.0 + gain / last * *own;
+                self.shift(&mut step, feature, *own);
+            }
+            let length = gain / step.iter().map(|x| x * x).sum::<f64>();
+            point.iter_mut().zip(&step).for_each(|(x, step)| *x += length * step);
+            unknown.iter().zip(&direction).for_each(|(&at, own)| row[at] += length * own);
+            last = gain;
+        }
     }
 }
 

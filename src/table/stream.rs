@@ -7,6 +7,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::read::cell::{Form, Notation, Parsed, is_null, is_void};
 use super::read::cells::Fault;
 use super::read::delimited::{self, Tokeniser};
+use super::read::header::is_label_name;
 use super::read::layout::{Kind, Layout, usual_decimal};
 use super::read::lines::{Block, Lines, Taken};
 use super::read::options::{Decimal, Delimiter, ReadOptions};
@@ -158,11 +159,19 @@ impl RowStream {
         pairs.filter_map(|(name, value)| (*value == Value::Absent).then_some(name)).collect()
     }
 
-    /// The label column, else one that has a label's name.
-    pub fn likely_label(&self) -> Option<&str> {
-        let names = || self.layout.columns.iter().map(|column| &*column.name);
-        let named = || names().find(|name| super::read::header::is_label_name(name));
-        self.label.map_or_else(named, |at| names().nth(at)).filter(|_| !self.options.no_label)
+    /// For a stream without a model: waits for the first row, and takes as the label the user's, else
+    /// a column with a label's name, else the last if it holds a word. Returns its name.
+    pub fn find_label(&mut self) -> Result<Option<String>> {
+        self.wait()?;
+        let (columns, first) = (&self.layout.columns, &self.tokeniser.record);
+        let named = || columns.iter().position(|column| is_label_name(&column.name));
+        let is_word = |&at: &usize| {
+            at > 0 && first.get(at).starts_with(char::is_alphabetic) && !is_null(first.get(at))
+        };
+        let label = self.label.or_else(named).or(columns.len().checked_sub(1).filter(is_word));
+        let label = label.map(|at| columns[at].name.clone());
+        self.bind(&Scaler::without_columns(), label.as_deref())?;
+        Ok(label.filter(|_| self.label.is_some()))
     }
 
     /// The name and the text of each cell of the last row that may be a feature.
@@ -185,17 +194,22 @@ impl RowStream {
 
     /// The next row, or why it is bad; `None` at the end. After the outer error, no row can follow.
     pub fn next_row(&mut self) -> Result<Option<Result<Row<'_>>>> {
-        let outcome = loop {
-            if let Some(outcome) = self.waiting.take() {
-                break outcome;
-            }
-            let Some(block) = self.lines.block(1)? else { return Ok(None) };
-            (self.block, self.taken) = (block, Taken::default());
-            self.look_ahead();
-        };
+        self.wait()?;
+        let Some(outcome) = self.waiting.take() else { return Ok(None) };
         std::mem::swap(&mut self.record, &mut self.tokeniser.record);
         self.look_ahead();
         Ok(Some(outcome.and_then(|()| self.parse())))
+    }
+
+    /// Reads until a row has come, or the input has ended.
+    fn wait(&mut self) -> Result<()> {
+        while self.waiting.is_none()
+            && let Some(block) = self.lines.block(1)?
+        {
+            (self.block, self.taken) = (block, Taken::default());
+            self.look_ahead();
+        }
+        Ok(())
     }
 
     /// Finds the next row among the lines that have come, past any blank lines and comments.

@@ -57,6 +57,26 @@ fn a_drift_stays_novel_until_fit_says_otherwise_or_the_baseline_moves() {
         let moving = streamed(&sandbox, "--model m.json --learn --moving-baseline", hot, "novel");
         assert!(late(&moving) < 50, "{flags}: {}", late(&moving));
     }
+    sandbox.run(&format!("fit --model m.json --dataset {hot} --out m.json"));
+    for table in [hot, "pump.csv"] {
+        let novel: Vec<bool> = decode(&answers(&sandbox, "m.json", table)["novel"]);
+        assert!(30 * novel.iter().filter(|&&is| is).count() < novel.len(), "{table}");
+    }
+}
+
+#[test]
+fn a_stream_can_start_with_no_model() {
+    let sandbox = sandbox_with(&["pump.csv"]);
+    let classes = streamed(&sandbox, "--learn --out m.json", "pump.csv", "predicted_class");
+    let text = sandbox.read("pump.csv");
+    let right = text
+        .lines()
+        .skip(1)
+        .zip(&classes)
+        .filter(|(line, class)| class.as_str().is_some_and(|class| line.ends_with(class)));
+    assert!(classes.len() == 600 && right.count() > 560);
+    assert_eq!(sandbox.json("inspect m.json")["categories"].as_array().unwrap().len(), 3);
+    sandbox.refuses("stream", "--model");
 }
 
 #[cfg(unix)]

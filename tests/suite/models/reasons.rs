@@ -5,7 +5,7 @@ use rand::RngExt;
 use serde_json::{Value, json};
 
 use super::streams::piped;
-use super::{number, sandbox_with};
+use super::{Blobs, number, sandbox_with};
 use crate::support::{BARE_WINNER, Sandbox};
 
 const PANELS: [&str; 4] =
@@ -41,6 +41,35 @@ fn a_constant_a_gap_and_a_broken_relation_are_named_also_where_a_winner_has_no_u
     assert_eq!(reasons(&sandbox, "panel-tripped.csv")[0], tripped);
     let first = &reasons(&sandbox, "panel-disagrees.csv")[0];
     assert!(((number(&first["value"]) - number(&first["expected"])).abs() - 0.4).abs() < 0.05);
+
+    sandbox.write("few.csv", "temp\n8.4\n13.1\n");
+    let (answers, note) = sandbox.expect(0, "predict --model m.json --dataset few.csv");
+    assert!(note.contains("without \"flow\"") && !answers.contains("true"), "{note}{answers}");
+    sandbox.write("few.csv", "flow\n8.4\n13.1\n");
+    sandbox.refuses("predict --model m.json --dataset few.csv", "\"temp\"");
+    sandbox.run("report m.json --dataset panel-dead.csv --out page.html");
+    assert!(sandbox.read("page.html").contains("Alarms by column"));
+}
+
+#[test]
+fn common_gaps_and_sentinels_are_ordinary_and_do_not_blind_their_column() {
+    for odd in ["", "-999"] {
+        let (sandbox, mut blobs) = (sandbox_with(&[]), Blobs::new(3, 3));
+        let mut write = |name, shift: f64, every: usize| {
+            let line = |row: usize| {
+                let [a, b, c] = blobs.row(row % 3)[..] else { unreachable!() };
+                let a = if row % every == 1 { odd.into() } else { format!("{:.3}", a + shift) };
+                format!("{a},{b:.3},{c:.3}\n")
+            };
+            sandbox.write(name, format!("a,b,c\n{}", (0..900).map(line).collect::<String>()));
+        };
+        write("train.csv", 0.0, 10);
+        write("same.csv", 0.0, 10);
+        write("hot.csv", 25.0, 1);
+        sandbox.run("fit --dataset train.csv --out m.json");
+        assert!(share(&reasons(&sandbox, "same.csv"), &["a", "b", "c"]) < 0.03, "{odd}");
+        assert!(share(&reasons(&sandbox, "hot.csv"), &["a"]) > 0.95, "{odd}");
+    }
 }
 
 /// A smooth column that has settled, one that switches between two levels, and one that warms up.

@@ -181,6 +181,17 @@ fn a_network_grows_by_its_own_rule_up_to_the_limit() {
 }
 
 #[test]
+fn a_category_that_drifts_into_the_wake_of_another_keeps_its_rows() {
+    let mut blobs = Blobs::new(2, 2);
+    let mut stream = start(&mut blobs, &FitOptions::default());
+    let is_right = |&row: &usize| {
+        let ([a, b], way) = (blobs.row(row % 2).try_into().unwrap(), row as f64 / 1400.0);
+        stream.learn(&values(vec![a + way, b - way]), None).unwrap().class == Some(row as u32 % 2)
+    };
+    assert!((0..40_000).filter(is_right).count() > 39_000);
+}
+
+#[test]
 fn a_merged_model_goes_on_in_batches_with_its_numbers() {
     let (mut blobs, halt) = (Blobs::new(3, 4), Halt::default());
     let (first, options) = (blobs.table(300), FitOptions::default());
