@@ -1,4 +1,4 @@
-"""Repeats the search that found `general`, and scores it beside other clusterers."""
+"""Repeats the search that tuned `general`, and scores it. Fails if a score has fallen."""
 
 import argparse
 import json
@@ -22,6 +22,10 @@ Tables: TypeAlias = Iterator[tuple[str, pd.DataFrame]]
 
 # The tables that are scored come from other seeds than those that were searched on.
 SEARCH_SEED, SCORE_SEED = 100, 200
+# `general`'s score is its mean over these seeds of `fit`.
+FIT_SEEDS = range(5)
+# The least mean ARI, by itself and told the count. On set-aside tables one would guide design.
+FLOORS = {"design": (0.51, 0.495), "shapes": (0.955, 0.955), "blobs": (0.99, 0.99)}
 # Rows and blobs. These are where a stop rule most often fails.
 SMALL_BLOBS = [(100, 2), (100, 2), (100, 3), (100, 12), (200, 20), (300, 40), (1000, 40)]
 SEARCH = ["--folds", "0", "--budget", "4000", "--max-nodes", "60"]
@@ -102,23 +106,27 @@ def search(binary: Path, work: Path) -> None:
     (work / "general.json").write_text(json.dumps(winner, indent=2) + "\n")
 
 
-def score(binary: Path, work: Path, tables: Tables, *, has_peers: bool) -> None:
-    """Prints each table's ARIs. No clusterer sees a label."""
+def score(binary: Path, work: Path, tables: Tables, *, has_peers: bool) -> pd.DataFrame:
+    """Each table's ARIs. No clusterer sees a label."""
     results = {}
     for name, table in tables:
         classes = table.pop("class")
         table.to_parquet(work / "table.parquet", index=False)
         fit = ["fit", "--dataset", work / "table.parquet", "--no-label"]
+        told = ["--categories", classes.nunique()]
         labels = {
-            "general": ccf(binary, *fit)["labels"],
-            "general told k": ccf(binary, *fit, "--categories", classes.nunique())["labels"],
+            method: [ccf(binary, *fit, *flags, "--seed", seed)["labels"] for seed in FIT_SEEDS]
+            for method, flags in [("general", []), ("general told k", told)]
         }
         if has_peers:
-            labels["weber"] = ccf(binary, *fit, "--ccf", "weber")["labels"]
-            labels |= peers(table.to_numpy(float), classes.nunique())
-        results[name] = {one: adjusted_rand_score(classes, own) for one, own in labels.items()}
-    scores = pd.DataFrame(results).T
-    print(pd.concat([scores, scores.agg(["mean", "min"])]).round(3).to_string())
+            labels["weber"] = [ccf(binary, *fit, "--ccf", "weber")["labels"]]
+            others = peers(table.to_numpy(float), classes.nunique())
+            labels |= {method: [own] for method, own in others.items()}
+        results[name] = {
+            method: np.mean([adjusted_rand_score(classes, one) for one in own])
+            for method, own in labels.items()
+        }
+    return pd.DataFrame(results).T
 
 
 def main() -> None:
@@ -128,6 +136,7 @@ def main() -> None:
     )
     parser.add_argument("--work", type=Path, required=True, help="where runs and tables go")
     parser.add_argument("--binary", type=Path, default=runner.BINARY)
+    parser.add_argument("--peers", action="store_true", help="also score the other clusterers")
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
     if options.job == "search":
@@ -141,7 +150,11 @@ def main() -> None:
         "shapes": shapes(SCORE_SEED, 5),
         "blobs": blob_grid(),
     }
-    score(options.binary, options.work, tables[options.job], has_peers=options.job != "blobs")
+    scores = score(options.binary, options.work, tables[options.job], has_peers=options.peers)
+    print(pd.concat([scores, scores.agg(["mean", "min"])]).round(3).to_string())
+    for method, floor in zip(scores, FLOORS.get(options.job, ()), strict=False):
+        if scores[method].mean() < floor:
+            sys.exit(f"{method} has fallen under {floor}")
 
 
 if __name__ == "__main__":

@@ -34,8 +34,8 @@ DESIGN = {
     "wisconsin": (KEEL("wisconsin"), 0),
     "zoo": (COMMON("zoo", "dat"), 0),
 }
-# Three sets, each chosen by name before it was scored. Only the way that a given count is met was
-# changed after the first and after the second, so for that, only the third is still set aside.
+# Three sets, each chosen by name before it was scored. The second has since informed the weights of
+# columns, and the first two the way that a given count is met. For those, they are design tables.
 FIRST = {
     "appendicitis": (COMMON("appendicitis", "dat"), 0),
     "australian": (KEEL("australian"), 0),

@@ -5,7 +5,9 @@ use std::time::Instant;
 
 use ccf_search::art::{Params, Task};
 use ccf_search::evaluate::MAX_CATEGORIES;
-use ccf_search::model::{Body, FitOptions, Fitted, Model, Presentation, RhoChoice};
+use ccf_search::model::{
+    Body, Count, CountChoice, FitOptions, Fitted, Model, Presentation, RhoChoice,
+};
 use ccf_search::table::{LabelNeed, Table, WildCells, counted, list, quote};
 use ccf_search::{Error, Result, files};
 use serde::Serialize;
@@ -79,6 +81,9 @@ struct Output<'a> {
     beta: f64,
     task: Task,
     rho_chosen_by: Option<RhoChoice>,
+    #[serde(flatten)]
+    count: &'a Count,
+    unrelated_columns: Vec<&'a str>,
     orders: usize,
     consistent: Option<bool>,
     training_errors: Option<usize>,
@@ -131,6 +136,7 @@ impl Args {
             fitted.model.write(out)?;
         }
         self.note(&fitted);
+        note_merging(&fitted);
         if context.json {
             print::json(&output(&fitted, library_seconds))
         } else {
@@ -233,6 +239,30 @@ impl Args {
     }
 }
 
+fn note_merging(Fitted { model, count, .. }: &Fitted) {
+    let Some(choice) = count.count_chosen_by else { return };
+    let unrelated = list(model.unrelated_columns().into_iter().map(quote));
+    if !unrelated.is_empty() {
+        print::note(format_args!(
+            "Columns that count for nothing, as they have few values and are unrelated to all the \
+             others: {unrelated}."
+        ));
+    }
+    if let (Some(label), CountChoice::StopRule | CountChoice::NoClusters) = (&model.label, choice) {
+        let label = quote(label);
+        print::note(format_args!(
+            "The classes in {label} fit no grouping, so did not choose the count."
+        ));
+    }
+    if choice == CountChoice::NoClusters {
+        print::note("Found no clusters: the rows pass for one cloud. --categories cuts it anyway.");
+    }
+    let others = list(count.other_counts.iter().map(|count| format!("--categories {count}")));
+    if !others.is_empty() {
+        print::note(format_args!("Nearly as good: {others}."));
+    }
+}
+
 fn cause_of_errors(fitted: &Fitted, errors: usize) -> String {
     match fitted.unavoidable_errors {
         all if all >= errors => {
@@ -270,6 +300,8 @@ fn output(fitted: &Fitted, library_seconds: f64) -> Output<'_> {
         beta,
         task,
         rho_chosen_by: fitted.rho_choice,
+        count: &fitted.count,
+        unrelated_columns: fitted.model.unrelated_columns(),
         orders: fitted.orders,
         consistent: fitted.training_errors.map(|errors| errors == 0),
         training_errors: fitted.training_errors,

@@ -5,16 +5,15 @@
 
 use std::sync::{Arc, OnceLock};
 
-use rayon::prelude::*;
-
 use super::evaluator::WORST;
 use super::sample::Sample;
 use crate::expr::{Expr, Role};
 use crate::function::{Fixed, Function};
-use crate::merge::{Graph, Placement, Tree, of_rows};
+use crate::merge::{Graph, Placement, Tree, of_rows, weights};
+use crate::prototypes::Metric;
 use crate::random::Seed;
 use crate::stats::{ari, mean};
-use crate::{Error, Halt, Result};
+use crate::{Error, Halt, Result, parallel};
 
 /// One table in one order, clustered up to the choice of a level.
 struct Case {
@@ -35,7 +34,7 @@ impl Case {
     /// The ARI, and the number of categories.
     fn grade(&self, stop: &Expr) -> (f64, usize) {
         let Self { sample, graph, tree, .. } = self;
-        let count = tree.stop(graph, stop);
+        let count = tree.stop(graph, stop)[0];
         let grade = || {
             let categories = tree.cut(graph, count);
             let (_, prototypes) = graph.shrunk(&categories, sample.rows().points);
@@ -63,8 +62,14 @@ impl MergingEvaluator {
 
     /// Clusters each table once more, with its rows in the order that its seed gives.
     pub fn add_order(&mut self, tables: Vec<(Arc<Sample>, Seed)>, halt: &Halt) -> Result<()> {
-        let cluster = |(sample, seed)| self.cluster(&self.function.expression, sample, seed, halt);
-        let cases: Vec<Case> = tables.into_par_iter().map(cluster).collect::<Result<_>>()?;
+        let cases = parallel::try_map(tables, |(mut sample, seed)| {
+            if let Some(points) =
+                Metric::Weighted(weights(&sample.scaled)).apply_all(&sample.scaled)
+            {
+                Arc::make_mut(&mut sample).points = Some(points);
+            }
+            self.cluster(&self.function.expression, sample, seed, halt)
+        })?;
         self.scores.push(score(&cases, self.function.part(Role::Stop)));
         self.orders.push(cases);
         Ok(())
@@ -88,6 +93,9 @@ impl MergingEvaluator {
     /// The fitness with another expression in one role; `None` if halted. A costly one is given up
     /// once it is behind the current function, and is then taken to stay that far behind.
     pub fn fitness_with(&self, role: Role, expr: &Expr, halt: &Halt) -> Option<f64> {
+        if role != Role::Choice && expr.has_pole() {
+            return Some(WORST);
+        }
         let mut leads = Vec::new();
         for (cases, current) in self.orders.iter().zip(&self.scores) {
             if halt.is_due() {
@@ -131,7 +139,7 @@ impl MergingEvaluator {
             Role::Merge => Ok(Case::new(sample.clone(), *seed, graph.clone(), expr)),
             _ => self.cluster(expr, sample.clone(), *seed, halt),
         };
-        cases.par_iter().map(redo).collect()
+        parallel::try_map(cases, redo)
     }
 
     fn cluster(
@@ -150,5 +158,5 @@ impl MergingEvaluator {
 }
 
 fn score(cases: &[Case], stop: &Expr) -> f64 {
-    mean(&cases.par_iter().map(|case| case.grade(stop).0).collect::<Vec<_>>())
+    mean(&parallel::map(cases, |case| case.grade(stop).0))
 }

@@ -1,14 +1,16 @@
 //! How a search's result does on rows that the search never saw, and the plain rules it must beat.
 
+use std::borrow::Cow;
 use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
-use crate::art::{Centroids, Engine, Order, Stopped};
+use crate::art::{Centroids, Engine, Order, Rows, Stopped};
 use crate::evaluate::{CategoryCap, Criterion, Graded, Sample, Scoring, Training, training_rows};
 use crate::function::{Fixed, Function};
 use crate::merge::{self, Placement};
 use crate::parallel;
+use crate::prototypes::Metric;
 use crate::random::Seed;
 use crate::stats::{group_means, mean, sizes};
 use crate::table::{Scaler, Table};
@@ -91,11 +93,19 @@ impl Scorer<'_> {
 
     /// Grades merged categories on `held_out`, or else on the rows that they were made of.
     fn merged(&self, sample: &Sample, held_out: Option<&Sample>, seed: Seed) -> Result<Score> {
+        let metric = match (&self.function.merging, &sample.points) {
+            (Some(_), None) => Metric::Weighted(merge::weights(&sample.scaled)),
+            _ => Metric::Plain,
+        };
+        let graded = held_out.unwrap_or(sample);
+        let [points, graded_points] = [sample, graded].map(|own| {
+            metric.apply_all(&own.scaled).map_or(Cow::Borrowed(own.rows().points), Cow::Owned)
+        });
         let placement = Placement {
             expression: &self.function.expression,
             params: self.function.params,
             fixed: Fixed::default(),
-            rows: sample.rows(),
+            rows: Rows { points: &points, ..sample.rows() },
             shuffle: Some(seed),
             wanted: None,
             halt: self.halt,
@@ -104,8 +114,7 @@ impl Scorer<'_> {
             (Some(rules), _) => merge::cluster(&placement, rules, &[])?,
             (_, stored) => merge::from_stored(&placement, stored.expect("it is merged"))?,
         };
-        let graded = held_out.unwrap_or(sample);
-        let nearest = Centroids::new(&merged.centroids).labels(graded.rows().points.values());
+        let nearest = Centroids::new(&merged.centroids).labels(graded_points.values());
         Ok(Score {
             value: self
                 .scoring

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Expr, Node};
+use super::{Expr, Node, Range};
 
 /// What an expression decides, which settles the symbols that it may use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,6 +93,39 @@ impl Expr {
         let value = next_value(&mut self.nodes().iter(), measures);
         if value.is_nan() { f64::NEG_INFINITY } else { value + 0.0 }
     }
+
+    /// Whether a rule may divide by 0, or take its logarithm. Near there, noise would outrank all.
+    pub(crate) fn has_pole(&self) -> bool {
+        next_range(&mut self.nodes().iter()).is_none()
+    }
+}
+
+/// The least and the greatest value of the next subtree; `None` if it may have a pole.
+fn next_range(nodes: &mut std::slice::Iter<Node>) -> Option<Range> {
+    let node = *nodes.next()?;
+    let mut argument = || next_range(nodes);
+    let without_zero = |range: Range| (!range.may_be_zero()).then_some(range);
+    let ends =
+        |Range { low, high, .. }, f: fn(f64) -> f64| Range::around([f(low.abs()), f(high.abs())]);
+    Some(match node {
+        Node::Number(value) => Range::around([value]),
+        Node::Measure(measure) => Range::around(match measure {
+            Measure::VolumeA | Measure::VolumeB | Measure::Largest => [1e-12, 1.0],
+            Measure::Groups => [1.0, 1e12],
+            Measure::Distance => [0.0, 1e12],
+            Measure::Eigenvalue | Measure::NextEigenvalue => [0.0, 2.0],
+            _ => [0.0, 1.0],
+        }),
+        Node::Log => ends(without_zero(argument()?)?, libm::log),
+        Node::Sqrt => match argument()? {
+            own if own.may_be_zero() => ends(own, f64::sqrt).union(Range::around([0.0])),
+            own => ends(own, f64::sqrt),
+        },
+        Node::Div => argument()?.combine(without_zero(argument()?)?, |a, b| a / b),
+        _ => argument()?.combine(argument()?, |a, b| {
+            next_value(&mut [node, Node::Number(a), Node::Number(b)].iter(), &Measures::default())
+        }),
+    })
 }
 
 fn next_value(nodes: &mut std::slice::Iter<Node>, measures: &Measures) -> f64 {

@@ -43,7 +43,7 @@ impl Dithered {
 
 /// One in every `n` of a row's copies, where the median row has `n`. So a table in which every row
 /// was copied loses the copies, and a row that is far more common than the rest stays so.
-fn thinned(points: &Matrix) -> Vec<usize> {
+pub(super) fn thinned(points: &Matrix) -> Vec<usize> {
     let mut copies = FxHashMap::<&[u64], usize>::default();
     let earlier = Vec::from_iter(points.iter().map(|point| {
         let count = copies.entry(bytemuck::cast_slice(point)).or_default();
@@ -58,7 +58,7 @@ fn thinned(points: &Matrix) -> Vec<usize> {
 fn step(points: &Matrix, coordinate: usize) -> f64 {
     let spread = points.iter().step_by(points.rows().div_ceil(LOOKED_AT));
     let mut values = Vec::from_iter(spread.map(|point| point[coordinate]));
-    values.sort_unstable_by(f64::total_cmp);
+    crate::sorting::sort_numbers(&mut values);
     values.dedup();
     let gaps = || values.windows(2).map(|pair| pair[1] - pair[0]);
     let least = gaps().fold(f64::INFINITY, f64::min);

@@ -7,6 +7,7 @@
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
+use super::cloud::is_normal;
 use super::spectrum::Spectrum;
 use crate::art::{Centroids, Neighbour, Params};
 use crate::stats::{group_means, mean, sizes};
@@ -18,17 +19,20 @@ const NEIGHBOURS: usize = 5;
 const SELF_LINK: f64 = 0.25;
 /// A link falls by a factor of e over this many deviations of a row's squared distance from its
 /// prototype. In many dimensions that deviation is small, and so the kernel is sharp.
-const BANDWIDTH: f64 = 4.8;
+const BANDWIDTH: f64 = 7.0;
+/// Prototypes of one or two rows each show no deviation at all.
 const LEAST_DEVIATION: f64 = 0.05;
 /// A prototype's squared radius is at least this share of the usual one between neighbours, or a
 /// prototype of identical rows would have no links.
 const LEAST_RADIUS: f64 = 0.3;
 
 /// From this concentration on, prototypes are drawn towards their category's mean: by so much for
-/// each unit more, until only the least share of their offset is left.
+/// each unit more, until they reach it.
 const SHRINK_FROM: f64 = 0.4;
 const SHRINK_RATE: f64 = 3.0;
-const LEAST_OFFSET: f64 = 0.1;
+
+/// The spectrum takes time cubic in the prototypes, so a larger graph does without.
+const MOST_SPECTRAL: usize = 512;
 
 pub(crate) struct Graph {
     /// With the α or ρ that placed the prototypes.
@@ -46,6 +50,8 @@ pub(crate) struct Graph {
     /// The mean ratio of a row's squared distances to its nearest and its fourth prototype. It is
     /// near 0.1 on a curve, and nears 1 in many dimensions.
     pub(super) concentration: f64,
+    /// Whether the rows pass for one normal cloud.
+    pub(super) is_normal: bool,
     spectrum: OnceLock<Spectrum>,
 }
 
@@ -86,6 +92,7 @@ impl Graph {
             links,
             variance,
             concentration,
+            is_normal: is_normal(points),
             spectrum,
         }
     }
@@ -100,7 +107,7 @@ impl Graph {
     /// In many dimensions a prototype's offset from its category's mean is mostly chance, and the
     /// nearest one is a noisy guide to a row's category. So the offsets shrink.
     pub fn shrunk(&self, categories: &[u32], points: &Matrix) -> (Matrix, Vec<u32>) {
-        let share = (1.0 - SHRINK_RATE * (self.concentration - SHRINK_FROM)).max(LEAST_OFFSET);
+        let share = (1.0 - SHRINK_RATE * (self.concentration - SHRINK_FROM)).max(0.0);
         let (count, width) = (sizes(categories).len(), points.width());
         if share < 1.0 {
             let (centres, _) = group_means(&self.means, Some(&self.shares), categories, count);
@@ -117,8 +124,9 @@ impl Graph {
         (self.centroids.clone(), self.prototypes.clone())
     }
 
-    pub(super) fn spectrum(&self) -> &Spectrum {
-        self.spectrum.get_or_init(|| Spectrum::of(&self.links))
+    pub(super) fn spectrum(&self) -> Option<&Spectrum> {
+        (self.len() <= MOST_SPECTRAL)
+            .then(|| self.spectrum.get_or_init(|| Spectrum::of(&self.links)))
     }
 }
 

@@ -7,7 +7,6 @@ use crate::prototypes::lloyd;
 use crate::stats::{group_means, sizes, weighted_variance};
 use crate::table::Matrix;
 
-const STARTS: usize = 10;
 /// A cut of the tree gives way if it explains under this share of the variance that k-means does.
 const LEAST_EXPLAINED: f64 = 0.8;
 /// Rows along curves have a lower concentration than this, and their variance says little.
@@ -22,34 +21,26 @@ pub(super) fn better_than(graph: &Graph, cut: &[u32], count: usize) -> Option<Ve
     if graph.concentration < CURVES && smallest >= NEGLIGIBLE {
         return None;
     }
-    let between = |a, b| squared_distance(graph.means.row(a), graph.means.row(b));
-    let distances = Matrix::from_fn(graph.len(), graph.len(), between);
-    let tries = (0..STARTS)
-        .filter_map(|start| k_means(graph, &distances, start * graph.len() / STARTS, count));
-    let ranked = tries.map(|groups| (explained(graph, &groups, count).0, groups));
-    let (most, groups) = ranked.reduce(|best, next| if next.0 > best.0 { next } else { best })?;
-    (own < LEAST_EXPLAINED * most).then_some(groups)
+    let groups = k_means(graph, count)?;
+    (own < LEAST_EXPLAINED * explained(graph, &groups, count).0).then_some(groups)
 }
 
-/// Seeds: `first`, then each time the prototype that most lowers the squared distances to the
-/// nearest seed. `None` if there are not enough different means.
-fn k_means(graph: &Graph, distances: &Matrix, first: usize, count: usize) -> Option<Vec<u32>> {
+/// Each seed is the prototype that most lowers the squared distances to the nearest seed. `None` if
+/// there are not enough different means.
+fn k_means(graph: &Graph, count: usize) -> Option<Vec<u32>> {
+    let between = |a, b| squared_distance(graph.means.row(a), graph.means.row(b));
+    let distances = Matrix::from_fn(graph.len(), graph.len(), between);
     let (mut groups, mut gaps) = (vec![0; graph.len()], vec![f64::INFINITY; graph.len()]);
-    let mut seed = first;
     for group in 0..count as u32 {
+        let left = |to: &[f64]| -> f64 {
+            (0..to.len()).map(|own| graph.shares[own] * to[own].min(gaps[own])).sum()
+        };
+        let seed = distances.iter().map(left).enumerate().min_by(|a, b| a.1.total_cmp(&b.1))?.0;
         for (prototype, &distance) in distances.row(seed).iter().enumerate() {
             if distance < gaps[prototype] {
                 (groups[prototype], gaps[prototype]) = (group, distance);
             }
         }
-        let left = |to: &[f64]| -> f64 {
-            to.iter()
-                .zip(&gaps)
-                .zip(&graph.shares)
-                .map(|((to, gap), share)| share * to.min(*gap))
-                .sum()
-        };
-        seed = distances.iter().map(left).enumerate().min_by(|a, b| a.1.total_cmp(&b.1))?.0;
     }
     (sizes(&groups).len() == count).then(|| {
         lloyd(&graph.means, Some(&graph.shares), &mut groups, ROUNDS);

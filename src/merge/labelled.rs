@@ -1,6 +1,6 @@
 //! Prototypes that are merged by class, where rows have one.
 
-use super::{Merged, Placement, of_rows};
+use super::{Count, Merged, Placement, of_rows};
 use crate::art::{Centroids, Engine, Limits, Order, Params, Rows};
 use crate::expr::Expr;
 use crate::function::Prototypes;
@@ -86,7 +86,7 @@ pub(crate) fn from_stored(placement: &Placement, stored: &Prototypes) -> Result<
         categories.extend(new.classes);
         prototypes = Centroids::new(&centroids).labels(points.values());
     }
-    Ok(Merged { params, centroids, categories, prototypes })
+    Ok(Merged { params, centroids, categories, prototypes, count: Count::default() })
 }
 
 impl ByClass {

@@ -4,29 +4,32 @@ use rand::seq::index;
 
 use super::dither::Dithered;
 use super::graph::Graph;
-use crate::art::{Engine, Limits, Order, Params, Rows, Stopped, Trained};
+use crate::art::{Engine, Limits, Order, Params, Rows, Stopped, Trained, squared_distance};
 use crate::expr::{Expr, Node};
 use crate::function::Fixed;
-use crate::random::Seed;
+use crate::random::{Seed, scattered};
+use crate::sorting::sort_numbers;
 use crate::stats::{group_means, variance_within};
 use crate::table::Matrix;
-use crate::{Error, Halt, Result, refuse};
+use crate::{Error, Halt, Result, parallel, refuse};
 
-/// The prototypes to aim for: this many times the root of the rows, within limits.
+/// The prototypes to aim for: this many times the root of the rows, up to a limit.
 const PER_ROOT: f64 = 4.5;
-const FEWEST: usize = 70;
 const MOST: usize = 256;
-/// Where a number of categories is wanted, there are at least this many prototypes for each.
+/// There are at least this many for each category that is wanted, and for each clump of rows.
 const PER_CATEGORY: usize = 3;
-/// With a threshold that the user has set. The spectrum takes time cubic in the prototypes.
+/// Clumps are looked for round this many rows. One has at least so many, and the squared distance
+/// to the next row is this many times that to its furthest.
+const PROBES: usize = 11;
+const LEAST_CLUMP: usize = 7;
+const LEAST_JUMP: f64 = 2.25;
+/// With a threshold that the user has set.
 const FIXED_LIMIT: usize = 1000;
 /// A shuffled training takes a sample of this many rows for each prototype.
 const ROWS_PER_PROTOTYPE: usize = 20;
 /// The search for a threshold ends this near its aim, or after this many trainings.
 const TOLERANCE: f64 = 0.1;
 const TRIES: usize = 12;
-/// Fewer rows than this are taken as they are.
-const LEAST_DITHERED: usize = 8;
 
 /// Rows, and the function that is to place prototypes among them.
 #[derive(Clone, Copy)]
@@ -46,7 +49,7 @@ pub(crate) struct Placement<'a> {
 impl Placement<'_> {
     /// Places the prototypes, and links them.
     pub fn graph(&self) -> Result<Graph> {
-        let least_rows = LEAST_DITHERED.max(2 * PER_CATEGORY * self.wanted.unwrap_or(1));
+        let least_rows = 2 * PER_CATEGORY * self.wanted.unwrap_or(1);
         let dithered = Dithered::of(self.rows, least_rows);
         let rows = dithered.as_ref().map_or(self.rows, Dithered::rows);
         Placement { rows, ..*self }.graph_for(self.rows.points)
@@ -79,8 +82,29 @@ impl Placement<'_> {
 
     fn aim(&self) -> usize {
         let rows = self.rows.points.rows();
-        let usual = ((PER_ROOT * (rows as f64).sqrt()) as usize).clamp(FEWEST, MOST).min(rows / 2);
-        usual.max(PER_CATEGORY * self.wanted.unwrap_or(1)).min(rows)
+        let usual = ((PER_ROOT * (rows as f64).sqrt()) as usize).min(MOST).min(rows / 2);
+        let clumps = (PER_CATEGORY * self.clumps(PER_CATEGORY * rows / usual.max(1))).min(rows / 2);
+        usual.max(clumps).max(PER_CATEGORY * self.wanted.unwrap_or(1)).min(rows)
+    }
+
+    /// About how many clumps the rows form, if most lie in one of under `most_rows`, else 0. A row's
+    /// clump ends at the widest jump in its distances to the others.
+    fn clumps(&self, most_rows: usize) -> usize {
+        let points = self.rows.points;
+        let mut counts = parallel::map(scattered(points.rows()).take(PROBES), |probe| {
+            let all = points.iter().map(|point| squared_distance(point, points.row(probe)));
+            let mut near = Vec::from_iter(all.filter(|&distance| distance > 0.0));
+            if near.len() > most_rows {
+                near.select_nth_unstable_by(most_rows, f64::total_cmp);
+                near.truncate(most_rows);
+            }
+            sort_numbers(&mut near);
+            let jumps = (2..).zip(near.array_windows().map(|[inner, outer]| outer / inner));
+            let jumps = jumps.filter(|&(size, jump)| size >= LEAST_CLUMP && jump > LEAST_JUMP);
+            jumps.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(size, _)| points.rows() / size)
+        });
+        counts.sort_unstable();
+        counts[counts.len() / 2]
     }
 
     /// The training that comes nearest to `aim` prototypes. The threshold is α in a function with

@@ -9,6 +9,15 @@ use crate::art::squared_distance;
 use crate::expr::Measure::*;
 use crate::expr::{Expr, Measures};
 
+/// Another count is worth naming if the stop rule is within this of its highest, up to so many.
+const NEARLY_AS_GOOD: f64 = 0.3;
+const ALTERNATIVES: usize = 2;
+
+/// Few rows pass for normal whatever their shape, so a level stands all the same if the next
+/// eigenvalue is this many times its own, and this much more.
+const CLEAR_RATIO: f64 = 4.0;
+const CLEAR_GAP: f64 = 0.15;
+
 /// The order in which a graph's prototypes merge.
 pub(crate) struct Tree {
     /// A group is known by its lowest prototype, so the second of a pair joins the first.
@@ -35,30 +44,36 @@ impl Tree {
         Self { merges, levels }
     }
 
-    /// The number of groups for which the stop rule is highest.
-    pub fn stop(&self, graph: &Graph, rule: &Expr) -> usize {
-        self.best_level(graph, |_, measures| rule.rank(measures))
+    /// The number of groups for which the stop rule is highest, then those that are nearly as good.
+    /// It is 1 for a normal cloud.
+    pub fn stop(&self, graph: &Graph, rule: &Expr) -> Vec<usize> {
+        let mut ranks =
+            Vec::from_iter(self.levels(graph).map(|(count, own)| (count, rule.rank(&own), own)));
+        crate::sorting::sort_best_first(&mut ranks, |level| level.1);
+        let Some(&(_, rank, best)) = ranks.first() else { return vec![graph.len()] };
+        let is_clear = best.get(NextEigenvalue) > CLEAR_RATIO * best.get(Eigenvalue) + CLEAR_GAP;
+        if graph.is_normal && !is_clear {
+            return vec![1];
+        }
+        let near = ranks.iter().take_while(|level| level.1 >= rank - NEARLY_AS_GOOD);
+        near.take(1 + ALTERNATIVES).map(|level| level.0).collect()
     }
 
-    /// The number of groups with the highest merit, from 2 to two thirds of the prototypes. A tie
-    /// goes to the fewest.
-    pub fn best_level<T: PartialOrd>(
-        &self,
-        graph: &Graph,
-        merit: impl Fn(usize, &Measures) -> T,
-    ) -> usize {
-        let eigenvalues = &graph.spectrum().eigenvalues;
-        let merit = |count: usize| {
-            let measures = self.levels[count - 1].with([
-                (NextConductance, self.levels[count].get(Conductance)),
-                (Eigenvalue, eigenvalues[count - 1]),
-                (NextEigenvalue, eigenvalues[count]),
-            ]);
-            (count, merit(count, &measures))
+    /// The counts to choose from, 2 to two thirds of the prototypes, with their measures.
+    pub fn levels(&self, graph: &Graph) -> impl Iterator<Item = (usize, Measures)> {
+        let conductance = |count: usize| self.levels[count - 1].get(Conductance);
+        // By Cheeger's inequalities, a level's conductance can stand in for its eigenvalue.
+        let eigenvalue = move |count: usize| {
+            graph.spectrum().map_or(conductance(count), |own| own.eigenvalues[count - 1])
         };
-        let best =
-            (2..=2 * graph.len() / 3).map(merit).reduce(|a, b| if b.1 > a.1 { b } else { a });
-        best.map_or(graph.len(), |(count, _)| count)
+        (2..=2 * graph.len() / 3).map(move |count| {
+            let measures = self.levels[count - 1].with([
+                (NextConductance, conductance(count + 1)),
+                (Eigenvalue, eigenvalue(count)),
+                (NextEigenvalue, eigenvalue(count + 1)),
+            ]);
+            (count, measures)
+        })
     }
 
     /// Each prototype's category where there are `count`, numbered from the largest.
@@ -68,8 +83,10 @@ impl Tree {
             groups[b] = groups[a];
         }
         number_by_size(&mut groups, &graph.shares);
-        if (2..=MOST_REFINED).contains(&count) {
-            graph.spectrum().refine(&mut groups, count, &graph.shares);
+        if (2..=MOST_REFINED).contains(&count)
+            && let Some(spectrum) = graph.spectrum()
+        {
+            spectrum.refine(&mut groups, count, &graph.shares);
             number_by_size(&mut groups, &graph.shares);
         }
         groups
@@ -238,10 +255,3 @@ impl PartialEq for Pair {
 }
 
 impl Eq for Pair {}
-
-#[cfg(test)]
-impl Tree {
-    pub(super) fn parts(&self) -> (&[(usize, usize)], &[Measures]) {
-        (&self.merges, &self.levels)
-    }
-}

@@ -8,7 +8,7 @@ use super::options::Grouping;
 use super::predict::categories_of;
 use super::summary::{describe, examples_of, tally};
 use super::{
-    Adjusted, Body, Categories, Detail, FALSE_ALARMS, FitOptions, Input, Model, Network,
+    Adjusted, Body, Categories, Count, Detail, FALSE_ALARMS, FitOptions, Input, Model, Network,
     Prototypes, RhoChoice, renumber,
 };
 use crate::alarm::Alarm;
@@ -16,7 +16,7 @@ use crate::art::{Params, Task};
 use crate::evaluate::{is_serial, labelled_ari};
 use crate::files::FORMAT_VERSION;
 use crate::prototypes::Metric;
-use crate::table::{Fingerprint, Scaled, Scaler, Table, WildCells};
+use crate::table::{Fingerprint, Scaled, Scaler, Source, Table, WildCells};
 use crate::{Error, Halt, Result, refuse};
 
 /// A model, and how its training went.
@@ -35,6 +35,8 @@ pub struct Fitted {
     pub train_seconds: f64,
     /// `None` where ρ was set.
     pub rho_choice: Option<RhoChoice>,
+    /// How the number of merged categories came about.
+    pub count: Count,
     /// The networks that this one is the best of.
     pub orders: usize,
     /// The rows that the network trained on. They are a sample where the function suits fewer
@@ -61,6 +63,7 @@ pub(super) struct Outcome {
     pub epochs: usize,
     pub train_seconds: f64,
     pub rho_choice: Option<RhoChoice>,
+    pub count: Count,
     pub orders: usize,
     pub training_errors: Option<usize>,
     pub unavoidable_errors: usize,
@@ -113,9 +116,10 @@ impl Model {
             halt,
         };
         let mut categories = Categories::default();
-        let (mut body, mut outcome) = train(&mut categories, lesson, drawn.is_some())?;
+        let (mut body, mut outcome) =
+            train(&mut categories, lesson, &scaler.source(&sample)?, drawn.is_some())?;
         outcome.adjusted = Adjusted { clipped, filled, unseen };
-        if drawn.is_some() {
+        if drawn.is_some() || (filled > 0 && body.merging().is_some()) {
             let function = (&expression, &outcome.params);
             (outcome.labels, outcome.adjusted) =
                 categories_of(&training, &scaler, &body, function, &categories, halt)?;
@@ -161,11 +165,17 @@ impl Model {
     }
 }
 
-fn train(categories: &mut Categories, lesson: Lesson, is_sample: bool) -> Result<(Body, Outcome)> {
+fn train(
+    categories: &mut Categories,
+    lesson: Lesson,
+    source: &Source,
+    is_sample: bool,
+) -> Result<(Body, Outcome)> {
     let (options, is_clusterer) = (lesson.options, lesson.params.task == Task::Cluster);
     let metric = Metric::of(options.space().and_then(|space| space.coordinates.clone()));
     if let Some(grouping) = options.grouping() {
-        let (prototypes, outcome) = Prototypes::train(categories, lesson, metric, grouping)?;
+        let (prototypes, outcome) =
+            Prototypes::train(categories, lesson, source, metric, grouping)?;
         return Ok((Body::Prototypes(prototypes), outcome));
     }
     let is_set = options.fixed.rho.is_some() || options.winner().is_some();
@@ -220,6 +230,7 @@ impl Outcome {
             epochs: self.epochs,
             train_seconds: self.train_seconds,
             rho_choice: self.rho_choice,
+            count: self.count,
             orders: self.orders,
             training_rows: self.training_rows,
             training_errors: self.training_errors,

@@ -33,6 +33,7 @@ mod testing;
 mod warm_up;
 mod widen;
 
+pub use crate::merge::{Count, CountChoice};
 pub use categories::{Categories, Category};
 pub use fit::Fitted;
 pub use network::Network;

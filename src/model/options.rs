@@ -156,24 +156,31 @@ impl FitOptions {
         })
     }
 
-    /// The rows to train on, unless that is all. A winner's parameters suit as many as they were
-    /// found on, and merging gains nothing from more than a sample.
+    /// The rows to train on, unless that is all as they stand. A winner's parameters suit as many as
+    /// they were found on. Merging gains nothing from more than a sample, and ignores the file's order.
     pub(super) fn training_rows(&self, table: &Table) -> Option<Vec<usize>> {
         let codes = table.label.as_ref().map_or(&[][..], |label| &label.codes);
         let draw = |most| training_rows(table.rows(), codes, most, Seed(self.seed));
-        if self.all_rows {
-            return None;
-        }
+        let by_content = matches!(self.grouping(), Some(Grouping::Rules(_)))
+            && self.order == Presentation::Shuffled;
         if self.merging().is_some() {
-            let (mut rows, labelled) = (draw(merge::MAX_ROWS)?, table.labelled_rows());
-            if labelled.len() <= merge::MAX_ROWS / 4 {
-                rows.extend(labelled);
+            let most = if self.all_rows { usize::MAX } else { merge::MAX_ROWS };
+            let places = || training_rows(table.rows(), &[], most, Seed(self.seed));
+            let mut drawn =
+                if by_content { places().map(|own| table.rows_by_hash(&own)) } else { draw(most) };
+            if let Some(rows) = &mut drawn {
+                let labelled = table.labelled_rows();
+                rows.extend(labelled.iter().filter(|_| labelled.len() <= most / 4));
                 rows.sort_unstable();
                 rows.dedup();
             }
-            return Some(rows);
+            if by_content {
+                table.sort_by_features(drawn.get_or_insert_with(|| (0..table.rows()).collect()));
+            }
+            return drawn;
         }
-        let wants_all = self.overrides_winner() || self.order == Presentation::File;
+        let wants_all =
+            self.all_rows || self.overrides_winner() || self.order == Presentation::File;
         draw(self.winner()?.function.max_rows.filter(|_| !wants_all)?)
     }
 

@@ -271,7 +271,7 @@ impl<'a> Finder<'a> {
     fn block(&self, source: &Source, rows: Range<usize>) -> Result<(Predicted, Matrix)> {
         let (mut out, mut scaled) = (Predicted::default(), Matrix::zeros(rows.len(), self.width));
         out.adjusted.unseen = source.gather(rows.start, scaled.values_mut());
-        out.adjusted.filled = self.normaliser.normalise(scaled.values_mut());
+        out.adjusted.filled = self.body.normalise(&self.normaliser, scaled.values_mut());
         out.adjusted.clipped = self.body.clip(&self.normaliser, scaled.values_mut());
         if out.adjusted.clipped > 0 && source.has_infinity(rows) {
             refuse!("a row has an infinity");

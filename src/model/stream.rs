@@ -214,7 +214,7 @@ impl Stream {
                 return Err(Error::Interrupted);
             }
             adjusted.unseen += source.gather(row, &mut self.features);
-            adjusted.filled += self.normaliser.normalise(&mut self.features);
+            adjusted.filled += self.model.body.normalise(&self.normaliser, &mut self.features);
             self.is_blank = source.is_blank(row);
             std::mem::swap(&mut self.observation.cells, &mut self.observation.previous);
             cells.read(row, &mut self.observation.cells);
@@ -250,7 +250,7 @@ impl Stream {
         if row.len() > self.length {
             refuse!("the row has more values than the model has columns");
         }
-        self.normaliser.normalise(&mut self.features);
+        self.model.body.normalise(&self.normaliser, &mut self.features);
         Ok(())
     }
 

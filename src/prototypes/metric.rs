@@ -15,6 +15,8 @@ pub(crate) enum Metric {
     /// Those that a search fitted.
     Coordinates(Coordinates),
     Whitened(Whitening),
+    /// Each feature times its weight, from 0 to 1. Gaps are [filled](super::fill_gaps) in it.
+    Weighted(Vec<f64>),
 }
 
 impl Metric {
@@ -28,6 +30,9 @@ impl Metric {
             Self::Plain => Some(features),
             Self::Coordinates(own) => own.check(features).is_ok().then_some(own.axes.len()),
             Self::Whitened(whitening) => whitening.fits(features).then_some(features),
+            Self::Weighted(weights) => (weights.len() == features
+                && weights.iter().all(|w| (0.0..=1.0).contains(w)))
+            .then_some(features),
         }
     }
 
@@ -35,6 +40,7 @@ impl Metric {
         point.clear();
         match self {
             Self::Plain => point.extend(row),
+            Self::Weighted(weights) => point.extend(weights.iter().zip(row).map(|(w, x)| w * x)),
             Self::Coordinates(Coordinates { axes }) => {
                 let along = |axis: &Vec<f64>| axis.iter().zip(row).fold(0.0, |s, (w, x)| s + w * x);
                 point.extend(axes.iter().map(along));
@@ -50,6 +56,15 @@ impl Metric {
     pub fn apply_all(&self, rows: &Matrix) -> Option<Matrix> {
         match self {
             Self::Plain => None,
+            Self::Weighted(weights) => weights.iter().any(|&weight| weight < 1.0).then(|| {
+                let mut points = rows.clone();
+                points
+                    .values_mut()
+                    .iter_mut()
+                    .zip(weights.iter().cycle())
+                    .for_each(|(x, w)| *x *= w);
+                points
+            }),
             Self::Coordinates(coordinates) => Some(coordinates.apply(rows)),
             Self::Whitened(whitening) => Some(whitening.apply_all(rows)),
         }

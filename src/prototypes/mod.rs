@@ -2,12 +2,14 @@
 //!
 //! A model of prototypes answers from a [`Store`], and the alarm keeps its baseline in another.
 
+mod gaps;
 mod lloyd;
 mod metric;
 mod place;
 mod store;
 mod update;
 
+pub(crate) use gaps::fill_gaps;
 pub(crate) use lloyd::lloyd;
 pub(crate) use metric::Metric;
 pub(crate) use place::usual_count;

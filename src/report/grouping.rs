@@ -8,11 +8,11 @@ use maud::{Markup, html};
 use super::chart::{Axis, Chart, Ink};
 use super::figures::Figures;
 use super::page::{columns, counted, figure, fixed, grouped, shortened, table};
-use super::plane::{Component, principal_components};
 use crate::Result;
 use crate::model::Model;
 use crate::random::scattered;
 use crate::stats::ari;
+use crate::stats::{Component, principal_components};
 use crate::table::{Table, match_names};
 
 const MOST_DOTS: usize = 1000;

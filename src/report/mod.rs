@@ -6,7 +6,6 @@ mod grouping;
 pub mod margins;
 pub mod model;
 pub mod page;
-mod plane;
 mod runs;
 
 pub use figures::{Page, SvgFile};

@@ -3,6 +3,7 @@
 mod ari;
 mod axes;
 mod binomial;
+mod components;
 mod means;
 mod ranks;
 mod sample_bound;
@@ -13,6 +14,7 @@ mod whitening;
 
 pub use ari::{accuracy, ami, ari, balanced_accuracy, sizes};
 pub use axes::principal_axes;
+pub use components::{Component, principal_components};
 pub use means::{group_means, residuals, variance_within, weighted_variance};
 pub use ranks::{Friedman, Wilcoxon, friedman, mean_ranks, wilcoxon};
 pub use sample_bound::{Hypotheses, Learner, SampleBound, bound_samples};

@@ -2,6 +2,7 @@
 
 mod arrow;
 mod column;
+mod content;
 mod fingerprint;
 mod matrix;
 mod read;

@@ -16,6 +16,7 @@ mod grammar;
 mod honest_scores;
 mod interruptions;
 mod margins;
+mod mixed_tables;
 mod models;
 mod naive;
 mod notation;

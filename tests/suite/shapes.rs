@@ -35,6 +35,19 @@ pub fn blobs(rows: usize, features: usize, count: usize, seed: u64) -> String {
     csv(rows, count, |class| centres[class].iter().map(|x| x + noise(&mut rng)).collect())
 }
 
+/// One normal cloud, drawn out along the diagonal. It has no column of classes.
+pub fn cloud(rows: usize, features: usize, decimals: usize, seed: u64) -> String {
+    let mut rng = Seed(seed).rng();
+    let header = Vec::from_iter((0..features).map(|column| format!("x{column}"))).join(",");
+    let lines = (0..rows).map(|_| {
+        let shared = noise(&mut rng);
+        let cells =
+            (0..features).map(|_| format!("{:.decimals$}", 20.0 + shared + 2.0 * noise(&mut rng)));
+        Vec::from_iter(cells).join(",") + "\n"
+    });
+    header + "\n" + &String::from_iter(lines)
+}
+
 /// Circles round one centre.
 pub fn rings(rows: usize, count: usize, seed: u64) -> String {
     let mut rng = Seed(seed).rng();

@@ -45,7 +45,7 @@ fn forms(role: Role) -> &'static [&'static str] {
             &["0 - if_new(alpha, sqdist(x, c_j) * sqrt(sqrt(n_j)))", "weber", "norm(and(A, w_j))"]
         }
         Role::Merge => &[
-            "log(links + 1e-6) - log(volume_a * volume_b) - 0.5 * log(distance * volume_a)",
+            "log(links + 1e-6) - log(volume_a * volume_b) - 0.5 * log((distance + 1e-6) * volume_a)",
             "links / (volume_a * volume_b)",
             "links",
         ],

@@ -5,15 +5,18 @@ use rand::RngExt;
 use crate::random::Seed;
 use crate::table::Matrix;
 
-/// Enough for a picture: where power iteration is slow, the directions show about as much.
+/// Where power iteration is slow, the directions show about as much.
 const ITERATIONS: usize = 60;
 
 /// Each row's place along one direction, and the share of the variance that lies along it.
 pub struct Component {
+    /// For each row, with a mean of 0.
     pub places: Vec<f64>,
+    /// From 0 to 1.
     pub share: f64,
 }
 
+/// By power iteration, which takes time linear in the columns.
 pub fn principal_components(mut rows: Matrix) -> [Component; 2] {
     let (count, width) = (rows.rows(), rows.width());
     let mean = weighted_sum(&rows, &vec![1.0 / count as f64; count]);
@@ -50,23 +53,5 @@ fn weighted_sum(rows: &Matrix, weights: &[f64]) -> Vec<f64> {
 fn subtract(rows: &mut Matrix, multiples: &[f64], vector: &[f64]) {
     for (row, multiple) in rows.values_mut().chunks_exact_mut(vector.len()).zip(multiples) {
         row.iter_mut().zip(vector).for_each(|(value, part)| *value -= multiple * part);
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn shares_of_iris_are_those_of_scikit_learn() {
-        // By hand, or the unit tests would compile every reader again.
-        let rows = include_str!("../../datasets/iris.csv").lines().skip(1);
-        let cells =
-            rows.flat_map(|row| row.split(',').take(4)).map(|cell| cell.parse::<f64>().unwrap());
-        let ranges = [3.6, 2.4, 5.9, 2.4].into_iter().cycle();
-        let scaled =
-            Matrix::from_values(4, cells.zip(ranges).map(|(cell, range)| cell / range).collect());
-        let shares = principal_components(scaled).map(|part| format!("{:.4}", part.share));
-        assert_eq!(shares, ["0.8414", "0.1173"]);
     }
 }
