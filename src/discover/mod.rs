@@ -21,8 +21,9 @@ const MAX_STARTS: usize = 100;
 
 /// Each takes a near centroid, or opens a category if none is near. With `n_j`, a large category
 /// outbids a small one, so that one opened by a stray row cannot go on to take half a class.
-const FORMS: [&str; 8] = [
+const FORMS: [&str; 9] = [
     "if_new(2, (6 - sqdist(x, c_j)) * sqrt(n_j))",
+    "if_new(-10, (12 - sqdist(x, c_j)) * sqrt(n_j))",
     "if_new(-5, 0 - sqdist(x, c_j))",
     "if_new(-0.7, (1.5 - sqdist(x, c_j)) * sqrt(n_j))",
     "if_new(-0.5, (3 - sqdist(x, c_j)) * sqrt(n_j))",
