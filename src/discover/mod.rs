@@ -12,7 +12,7 @@ use crate::random::Seed;
 use crate::search::selection::{COSTS, Selection};
 use crate::search::variation::{is_within, ramped};
 use crate::search::{
-    Candidate, Costs, Judge, Ledger, LocalSearch, Observer, Problem, Projection, Searched, Space,
+    Candidate, Costs, Judge, LocalSearch, Observer, Problem, Projection, Searched, Space,
 };
 use crate::table::Matrix;
 use crate::{Error, Halt, Result, refuse};
@@ -38,8 +38,6 @@ const MOST_CHARGED: usize = 20;
 const ROUNDS: usize = 5;
 /// The search stops once one part in this many of its budget has brought no progress.
 const PATIENCE: usize = 200;
-/// Under a time limit, the share by which it ends. The rest is for choosing the winner.
-const SEARCH_TIME: f64 = 0.6;
 
 /// What the user can say about `discover`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -101,22 +99,14 @@ impl Discover {
             max_nodes: self.max_nodes,
             patience: (problem.budget / PATIENCE).max(24),
         };
-        let mut ledger = Ledger::observed(problem.budget, Box::new(observer));
-        let explore = |ledger: &mut Ledger, halt: &Halt| {
+        let (mut leaders, mut tally) = problem.explore(observer, &|ledger, halt_at| {
+            let halt = halt_at(1.0);
             let fitness = |one: &Candidate, _| match misranks_exact_match(one) {
                 true => Some(problem.setup.scoring().worst()),
-                false => judge.fitness(one, 0..ROUNDS, halt),
+                false => judge.fitness(one, 0..ROUNDS, &halt),
             };
             search.explore(&space, &fitness, seed, ledger);
-        };
-        explore(&mut ledger, &problem.halt_at(SEARCH_TIME));
-        if ledger.evaluations() == 0 {
-            // Every search needs a result, so its first candidate gets the time that it takes.
-            ledger.budget = 1;
-            explore(&mut ledger, problem.halt);
-        }
-        let mut leaders = std::mem::take(&mut ledger.leaders);
-        let mut tally = ledger.finish();
+        });
         let best = tally.best.clone().ok_or(Error::Interrupted)?;
         let selection = Selection {
             judge: &judge,

@@ -5,20 +5,19 @@
 //!
 //! | Type | Its question |
 //! |---|---|
-//! | [`Evaluator`] | How fit is this function on these tables? [`tune`] and [`Objective`] ask it |
+//! | [`Evaluator`] | How fit is this function on these rows? [`tune`] and [`Objective`] ask it |
 //! | `Trainer` | Which ρ, and which network, does `fit` give for these rows? |
 //!
 //! ```
 //! use ccf_search::art::Params;
-//! use ccf_search::evaluate::{CategoryCap, Evaluator, Sample, Setup, Vigilance};
+//! use ccf_search::evaluate::{CategoryCap, Evaluator, Sample, Setup};
 //! use ccf_search::table::{Scaler, Table};
 //! use ccf_search::{Halt, expr::Expr};
 //!
-//! let tables = ["iris", "wine"].map(|name| Table::builtin(name).unwrap());
-//! let samples = tables.map(|t| Sample::new(&t, &Scaler::fit(&t).unwrap(), None).unwrap());
-//! let setup = Setup { vigilance: Vigilance::Unsupervised, max_rows: 100, ..Setup::default() };
-//! let (weber, params, halt) = (Expr::weber(), Params::default(), Halt::default());
-//! let ari = Evaluator::new(&samples, setup).fitness(&weber, &params, CategoryCap::Rows, &halt);
+//! let iris = Table::builtin("iris").unwrap();
+//! let sample = Sample::new(&iris, &Scaler::fit(&iris).unwrap(), None).unwrap();
+//! let (weber, params, halt) = (Expr::weber(), Params { rho: 0.5, ..Params::default() }, Halt::default());
+//! let ari = Evaluator::new(&sample, Setup::default()).fitness(&weber, &params, CategoryCap::Rows, &halt);
 //! assert!(ari.unwrap() > 0.1);
 //! ```
 
@@ -44,7 +43,7 @@ pub use cap::{CategoryCap, MAX_CATEGORIES};
 pub use criterion::Criterion;
 pub(crate) use criterion::{labelled_ari, telling_classes};
 pub(crate) use evaluator::check_orders;
-pub use evaluator::{DEFAULT_ORDERS, Evaluator, Setup, Vigilance, WORST};
+pub use evaluator::{DEFAULT_ORDERS, Evaluator, Setup, WORST};
 pub use folds::{blocks, stratified, stratified_groups};
 pub(crate) use folds::{deal, near_held_out};
 pub(crate) use groups::{independent_groups, is_split_by_blocks};

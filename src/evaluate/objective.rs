@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::criterion::presented_score;
-use super::evaluator::{Evaluator, TableEvaluator, Vigilance};
+use super::evaluator::Evaluator;
 use crate::Halt;
 use crate::art::{Limits, Order, Params, ScoreCache, Stopped};
 use crate::expr::Expr;
@@ -24,41 +24,7 @@ const UNPOISONED: &str = "nothing panics under this lock";
 
 /// [`Evaluator::fitness`] at fixed parameters, with exact shortcuts.
 pub struct Objective<'a> {
-    tables: Vec<TableObjective<'a>>,
-}
-
-impl<'a> Objective<'a> {
-    /// Once `halt` is due, no function has a fitness.
-    pub fn new(
-        evaluator: &'a Evaluator<'a>,
-        params: Params,
-        protocol: Protocol,
-        halt: &'a Halt,
-    ) -> Self {
-        let room = OWN_TRANSCRIPTS.min(ALL_TRANSCRIPTS / rayon::current_num_threads());
-        let of_table = |table: &'a TableEvaluator<'a>| {
-            let room = room / evaluator.tables.len();
-            TableObjective {
-                table,
-                params,
-                protocol,
-                halt,
-                programs: Mutex::default(),
-                trainings: ScoreCache::new(table.orders.len(), room),
-            }
-        };
-        Self { tables: evaluator.tables.iter().map(of_table).collect() }
-    }
-
-    /// `None` once halted. The published protocol draws one fresh order from `seed`.
-    pub fn fitness(&self, expr: &Expr, seed: Seed) -> Option<f64> {
-        let each = self.tables.iter().map(|table| table.fitness(expr, seed));
-        Some(mean(&each.collect::<Option<Vec<_>>>()?))
-    }
-}
-
-struct TableObjective<'a> {
-    table: &'a TableEvaluator<'a>,
+    table: &'a Evaluator<'a>,
     params: Params,
     protocol: Protocol,
     halt: &'a Halt,
@@ -66,8 +32,21 @@ struct TableObjective<'a> {
     trainings: ScoreCache,
 }
 
-impl TableObjective<'_> {
-    fn fitness(&self, expr: &Expr, seed: Seed) -> Option<f64> {
+impl<'a> Objective<'a> {
+    /// Once `halt` is due, no function has a fitness.
+    pub fn new(
+        table: &'a Evaluator<'a>,
+        params: Params,
+        protocol: Protocol,
+        halt: &'a Halt,
+    ) -> Self {
+        let room = OWN_TRANSCRIPTS.min(ALL_TRANSCRIPTS / rayon::current_num_threads());
+        let trainings = ScoreCache::new(table.orders.len(), room);
+        Self { table, params, protocol, halt, programs: Mutex::default(), trainings }
+    }
+
+    /// `None` once halted. The published protocol draws one fresh order from `seed`.
+    pub fn fitness(&self, expr: &Expr, seed: Seed) -> Option<f64> {
         let Self { table, halt, .. } = *self;
         if halt.is_due() {
             return None;
@@ -75,15 +54,13 @@ impl TableObjective<'_> {
         let engine = table.engine(expr, &self.params);
         if self.protocol == Protocol::Published {
             let order = Order::of(table.orders[0].rows().to_vec(), seed);
-            return table.fitness(&engine, &[order], table.setup.cap, halt);
+            return table.fitness_in(&engine, &[order], table.setup.cap, halt);
         }
         let key = engine.digest();
         if let Some(&known) = self.programs.lock().expect(UNPOISONED).get(&key) {
             return Some(known);
         }
-        let fitness = if table.setup.vigilance == Vigilance::Unsupervised {
-            table.unsupervised_fitness(expr, &self.params, halt)?
-        } else if engine.is_cacheable() {
+        let fitness = if engine.is_cacheable() {
             let limits =
                 Limits { categories: table.categories(table.setup.cap), halt: halt.clone() };
             let score = |order: &Order, labels: &[u32]| {
@@ -96,7 +73,7 @@ impl TableObjective<'_> {
                 Err(Stopped::Halted) => return None,
             }
         } else {
-            table.fitness(&engine, &table.orders, table.setup.cap, halt)?
+            table.fitness_in(&engine, &table.orders, table.setup.cap, halt)?
         };
         let mut programs = self.programs.lock().expect(UNPOISONED);
         if programs.len() == PROGRAMS {

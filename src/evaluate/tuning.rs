@@ -52,7 +52,9 @@ pub fn tune(
     };
     loop {
         let tuned = tune_within(cap, evaluator, expr, base, fixed, seed, halt)?;
-        if tuned.fitness > evaluator.setup.scoring().worst() || !evaluator.is_limited_by(cap) {
+        if tuned.fitness > evaluator.setup.scoring().worst()
+            || evaluator.categories(cap) >= evaluator.rows()
+        {
             return Some(tuned);
         }
         cap = CategoryCap::Tuning(if let CategoryCap::Tuning(times) = cap { 4 * times } else { 1 });

@@ -95,7 +95,7 @@ impl TableUnit<'_> {
         let (seed, pool) = (settings.root_seed().named("tuning"), self.budget.map(|b| b.pool));
         let rows = Sample::new(&dataset.sample(&dataset.labelled, pool, seed), &self.scaler, None)?;
         let fixed = settings.fixed.or(study::parameters_of(&dataset.table).unwrap_or_default());
-        let evaluator = Evaluator::new([&rows], self.tuning_setup(seed, rows.features()));
+        let evaluator = Evaluator::new(&rows, self.tuning_setup(seed, rows.features()));
         let halt = &self.pace.halt;
         let params =
             Tuner::new(&evaluator, settings.textbook(), seed).complete_for(expr, fixed, halt);
@@ -144,7 +144,7 @@ impl TableUnit<'_> {
         baselines.stock_on_columns = baselines.tuned;
         if on_columns.features() < self.sample.features() {
             let evaluator =
-                Evaluator::new([&on_columns], self.tuning_setup(self.seed, on_columns.features()));
+                Evaluator::new(&on_columns, self.tuning_setup(self.seed, on_columns.features()));
             stock.params = Tuner::new(&evaluator, stock.params, self.seed.named("tuning"))
                 .complete(Fixed::default(), halt);
             baselines.stock_on_columns = Some(self.score(&stock)?.value);

@@ -139,7 +139,7 @@ impl TableUnit<'_> {
         let is_capped = params.task == Task::Cluster
             && (self.settings.protocol == Protocol::HeldOut || self.budget.is_some());
         let stock = || {
-            Evaluator::new([&self.sample], setup).fitness(
+            Evaluator::new(&self.sample, setup).fitness(
                 &Expr::weber(),
                 &params,
                 CategoryCap::Search,
@@ -164,7 +164,7 @@ impl TableUnit<'_> {
         }
         let sample = Sample::of_function(&self.training, &function, &self.scaler)?;
         let evaluator = Evaluator::new(
-            [&sample],
+            &sample,
             Setup { cap: CategoryCap::Rows, ..self.settings.setup(self.seed, self.budget) },
         );
         let objective = Objective::new(&evaluator, params, self.settings.protocol, &self.pace.halt);

@@ -18,7 +18,7 @@ use crate::table::Fingerprint;
 impl TableUnit<'_> {
     pub fn run(&self, unit: Unit, observer: &mut Observer) -> Result<Outcome> {
         let evaluator =
-            Evaluator::new([&self.sample], self.tuning_setup(self.seed, self.sample.features()));
+            Evaluator::new(&self.sample, self.tuning_setup(self.seed, self.sample.features()));
         let mut tuner = Tuner::new(&evaluator, self.settings.textbook(), self.seed.named("tuning"));
         let params = self.search_params(&mut tuner)?;
         let Some(fold) = unit.fold else { return self.final_search(params, observer) };

@@ -2,13 +2,16 @@
 
 use std::time::Instant;
 
-use super::{Candidate, Gene, Parts, Projection, Relevance, Scored};
+use super::{Candidate, Gene, Ledger, Observer, Parts, Projection, Relevance, Scored, Tally};
 use crate::Halt;
 use crate::art::{Params, Task};
 use crate::evaluate::{Sample, Setup};
 use crate::expr::Expr;
 use crate::function::{Columns, Fixed, Found, Function, Protocol, Space};
 use crate::table::{Scaler, Table};
+
+/// Under a time limit, the share for candidates. The rest is for choosing and pruning the winner.
+const SEARCH_TIME: f64 = 0.8;
 
 pub(crate) struct Problem<'a> {
     /// The training rows.
@@ -43,6 +46,22 @@ impl Problem<'_> {
     /// Halts once this share of the search's time has passed.
     pub fn halt_at(&self, share: f64) -> Halt {
         self.halt.until(self.time.map(|(start, end)| start + (end - start).mul_f64(share)))
+    }
+
+    /// Runs a search, which is told when to halt at each share of its time. Returns its leaders.
+    pub fn explore(
+        &self,
+        observer: &mut Observer,
+        search: &dyn Fn(&mut Ledger, &dyn Fn(f64) -> Halt),
+    ) -> (Vec<Scored>, Tally) {
+        let mut ledger = Ledger::observed(self.budget, Box::new(observer));
+        search(&mut ledger, &|share| self.halt_at(share * SEARCH_TIME));
+        if ledger.evaluations() == 0 {
+            // Every search needs a result, so its first candidate gets the time that it takes.
+            ledger.budget = 1;
+            search(&mut ledger, &|_| self.halt.clone());
+        }
+        (std::mem::take(&mut ledger.leaders), ledger.finish())
     }
 
     /// Whether candidates are graded on rows that they did not see.

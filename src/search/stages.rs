@@ -20,8 +20,6 @@ use crate::{Error, Halt, Result};
 const MOST_COLUMNS: usize = 64;
 /// On samples, the paper's search has one in this many of the orders.
 const SAMPLED_ORDERS: usize = 3;
-/// Under a time limit, the share that is left for choosing and pruning the winner.
-const SELECTION_TIME: f64 = 0.15;
 
 /// A method that spends a ledger's budget in a space.
 pub(crate) type Explorer<'a> = dyn Fn(&Space, &Fitness<Candidate>, Seed, &mut Ledger) + 'a;
@@ -48,7 +46,6 @@ pub(crate) struct Stages<'a> {
 impl Stages<'_> {
     pub fn run(&self, seed: Seed, observer: &mut Observer) -> Result<Searched> {
         let (problem, judge) = (self.problem, Judge::new(self.problem));
-        let mut ledger = Ledger::observed(problem.budget, Box::new(observer));
         let selection = Selection {
             judge: &judge,
             costs: COSTS,
@@ -56,20 +53,13 @@ impl Stages<'_> {
             stock: self.start.as_ref(),
             admits: &|_| true,
         };
-        let search = |ledger: &mut Ledger, is_timed: bool| match self.grammar {
-            Some(grammar) if problem.parts == Parts::FORMULA => {
-                self.formulas_alone(grammar, seed, ledger, is_timed)
-            }
-            _ => self.in_stages(&selection, seed, ledger, is_timed),
-        };
-        search(&mut ledger, true);
-        if ledger.evaluations() == 0 {
-            // Every search needs a result, so its first candidate gets the time that it takes.
-            ledger.budget = 1;
-            search(&mut ledger, false);
-        }
-        let mut leaders = std::mem::take(&mut ledger.leaders);
-        let tally = ledger.finish();
+        let (mut leaders, tally) =
+            problem.explore(observer, &|ledger, halt_at| match self.grammar {
+                Some(grammar) if problem.parts == Parts::FORMULA => {
+                    self.formulas_alone(grammar, seed, ledger, &halt_at(1.0))
+                }
+                _ => self.in_stages(&selection, seed, ledger, halt_at),
+            });
         let best = tally.best.clone().ok_or(Error::Interrupted)?;
         if problem.parts == Parts::FORMULA && problem.setup.max_rows == usize::MAX {
             // The paper's search, on every row, chooses by its own fitness.
@@ -81,22 +71,13 @@ impl Stages<'_> {
         Ok(selection.finish(leaders, tally))
     }
 
-    fn halt_at(&self, share: f64, is_timed: bool) -> Halt {
-        if is_timed {
-            self.problem.halt_at(share * (1.0 - SELECTION_TIME))
-        } else {
-            self.problem.halt.clone()
-        }
-    }
-
     /// The paper's search. With all else fixed, candidates share their orders and their work.
-    fn formulas_alone(&self, grammar: &Grammar, seed: Seed, ledger: &mut Ledger, is_timed: bool) {
+    fn formulas_alone(&self, grammar: &Grammar, seed: Seed, ledger: &mut Ledger, halt: &Halt) {
         let &Problem { sample, setup, params, protocol, .. } = self.problem;
         let one_in = if setup.max_rows == usize::MAX { 1 } else { SAMPLED_ORDERS };
         let evaluator =
-            Evaluator::new([sample], Setup { orders: setup.orders.div_ceil(one_in), ..setup });
-        let halt = self.halt_at(1.0, is_timed);
-        let objective = Objective::new(&evaluator, params, protocol, &halt);
+            Evaluator::new(sample, Setup { orders: setup.orders.div_ceil(one_in), ..setup });
+        let objective = Objective::new(&evaluator, params, protocol, halt);
         let fitness = |one: &Candidate, seed| objective.fitness(&one.expr, seed);
         (self.explore)(&Space::of_formulas(grammar, params), &fitness, seed, ledger);
     }
@@ -116,14 +97,20 @@ impl Stages<'_> {
         }
     }
 
-    fn in_stages(&self, selection: &Selection, seed: Seed, ledger: &mut Ledger, is_timed: bool) {
+    fn in_stages(
+        &self,
+        selection: &Selection,
+        seed: Seed,
+        ledger: &mut Ledger,
+        halt_at: &dyn Fn(f64) -> Halt,
+    ) {
         let (problem, budget) = (self.problem, ledger.budget);
         let first = problem.start(self.start.clone().unwrap_or_else(Expr::weber));
         let columns = problem.relevance.best(MOST_COLUMNS);
         // Those that have held up in fresh orders, best first.
         let mut proven: Vec<Scored> = Vec::new();
         for (number, &(stage, end)) in self.plan().iter().enumerate() {
-            let (halt, seed) = (self.halt_at(end, is_timed), seed.at(number));
+            let (halt, seed) = (halt_at(end), seed.at(number));
             let share = end * budget as f64;
             ledger.budget = (if stage == Stage::Formulas { share.ceil() } else { share } as usize)
                 .clamp(ledger.evaluations(), budget);
@@ -161,7 +148,7 @@ impl Stages<'_> {
             if proven.is_empty() {
                 break;
             } else if end < 1.0 {
-                proven = selection.best_of(proven, &self.halt_at(end + 0.05, is_timed));
+                proven = selection.best_of(proven, &halt_at(end + 0.05));
             }
             ledger.leaders.clone_from(&proven);
         }

@@ -3,9 +3,7 @@
 use ccf_search::Halt;
 use ccf_search::art::{Params, Task};
 use ccf_search::discover::Discover;
-use ccf_search::evaluate::{
-    CategoryCap, Evaluator, Objective, Sample, Setup, Vigilance, stratified, tune,
-};
+use ccf_search::evaluate::{CategoryCap, Evaluator, Objective, Sample, Setup, stratified, tune};
 use ccf_search::experiment::{
     Baselines, Experiment, Method, Outcome, Settings, Trial, Unit, study_parameters,
 };
@@ -133,8 +131,7 @@ fn folds_share_out_every_class() {
 #[test]
 fn tuning_beats_a_coarse_grid() {
     let (sample, halt) = (sample("wine"), Halt::default());
-    let evaluator =
-        Evaluator::new([&sample], Setup { orders: 4, seed: Seed(6), ..Setup::default() });
+    let evaluator = Evaluator::new(&sample, Setup { orders: 4, seed: Seed(6), ..Setup::default() });
     let stock = Expr::weber();
     let tuned =
         tune(&evaluator, &stock, Params::default(), Fixed::default(), Seed(7), &halt).unwrap();
@@ -164,7 +161,7 @@ fn shortcuts_never_change_a_fitness() {
         let twins = [0, 0, 100];
         let sample = all.select(&(0..all.count()).step_by(2).chain(twins).collect::<Vec<_>>());
         let evaluator =
-            Evaluator::new([&sample], Setup { orders: 3, seed: Seed(8), ..Setup::default() });
+            Evaluator::new(&sample, Setup { orders: 3, seed: Seed(8), ..Setup::default() });
         let params = Params { rho, alpha: 0.7, beta, epochs, ..Params::default() };
         let objective = Objective::new(&evaluator, params, Protocol::HeldOut, &halt);
         let fitness = |expr: &Expr, seed| {
@@ -189,22 +186,4 @@ fn a_search_with_no_time_still_has_a_result_within_its_limits() {
     let Outcome::Trial(trial) = outcome else { panic!("a unit with a fold is a trial") };
     assert!(trial.nodes <= 3);
     assert_eq!((trial.evaluations, trial.training_rows, trial.held_out_rows.len()), (1, 135, 15));
-}
-
-#[test]
-fn the_fitness_on_several_tables_is_their_mean_and_can_do_without_labels() {
-    let (samples, halt) = ([sample("iris"), sample("wine")], Halt::default());
-    for vigilance in [Vigilance::Given, Vigilance::Unsupervised] {
-        let fitness = |samples: &[Sample], rho| {
-            let setup = Setup { vigilance, orders: 2, max_rows: 100, ..Setup::default() };
-            let params = Params { rho, ..Params::default() };
-            Evaluator::new(samples, setup)
-                .fitness(&Expr::weber(), &params, CategoryCap::Rows, &halt)
-                .unwrap()
-        };
-        let (iris, wine) = (fitness(&samples[..1], 0.5), fitness(&samples[1..], 0.5));
-        assert!(iris > 0.3 && iris != wine);
-        assert_eq!(fitness(&samples, 0.5), (iris + wine) / 2.0);
-        assert_eq!(fitness(&samples[..1], 0.9) == iris, vigilance == Vigilance::Unsupervised);
-    }
 }

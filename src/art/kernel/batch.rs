@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use super::choose::Winner;
-use super::index::Purpose;
 use super::{LANES, Lanes};
 use crate::art::program::{INPUTS, Input};
 
@@ -28,6 +26,26 @@ impl Block {
     pub fn input_mut(&mut self, input: Input) -> &mut Lanes {
         &mut self.inputs[input as usize]
     }
+}
+
+#[derive(Clone, Copy)]
+pub enum Winner {
+    /// `inside` its box, a row leaves the weights as they are, at any learning rate.
+    Category {
+        number: u32,
+        inside: bool,
+    },
+    Uncommitted,
+    /// It depends on failing categories, which the screen left out.
+    Unknown,
+}
+
+/// What rows are measured for.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Purpose {
+    #[default]
+    Training,
+    Prediction,
 }
 
 /// A row that has been measured against a network's categories.

@@ -5,7 +5,7 @@ use std::hint::select_unpredictable;
 use fearless_simd::{f64x8, mask64x8, prelude::*};
 
 use super::LANES;
-use super::batch::Block;
+use super::batch::{Block, Winner};
 use crate::art::program::Input;
 use crate::art::{Engine, Network};
 use crate::table::GRID;
@@ -43,18 +43,6 @@ impl Pick {
     pub fn beats_uncommitted(&self, engine: &Engine) -> bool {
         self.activation >= engine.program.uncommitted || engine.program.uncommitted.is_nan()
     }
-}
-
-#[derive(Clone, Copy)]
-pub enum Winner {
-    /// `inside` its box, a row leaves the weights as they are, at any learning rate.
-    Category {
-        number: u32,
-        inside: bool,
-    },
-    Uncommitted,
-    /// It depends on failing categories, which the screen left out.
-    Unknown,
 }
 
 /// The position of the first lane that satisfies a condition on a block's overlaps and activations.

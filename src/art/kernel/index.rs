@@ -4,7 +4,7 @@
 
 use fearless_simd::Simd;
 
-use super::batch::Batch;
+use super::batch::{Batch, Purpose};
 use super::dense::Dense;
 use super::nearest::DistanceScreen;
 use super::screen::BoxScreen;
@@ -21,14 +21,6 @@ const DISTANCE_SCREEN_FROM: usize = 33;
 
 /// A screen gains credit for the work that it saves, up to this much, and is dropped below none.
 const MOST_CREDIT: isize = 1024;
-
-/// What an index is for.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Purpose {
-    #[default]
-    Training,
-    Prediction,
-}
 
 enum Layout {
     Dense(Dense),

@@ -2,9 +2,9 @@
 
 use fearless_simd::Simd;
 
-use super::batch::{Batch, Block};
-use super::choose::{self, Winner};
-use super::index::{Index, Purpose};
+use super::batch::{Batch, Block, Purpose, Winner};
+use super::choose;
+use super::index::Index;
 use super::interpreter::Interpreter;
 use super::padded;
 use crate::art::{Engine, Network, Rows, Rules, Task};

@@ -5,9 +5,8 @@
 
 use fearless_simd::Simd;
 
+use super::batch::{Purpose, Winner};
 use super::bounds::{Bounds, Distance, Leader, Room};
-use super::choose::Winner;
-use super::index::Purpose;
 use super::{Pacer, padded};
 use crate::Halt;
 use crate::art::linear::LineFinder;

@@ -2,8 +2,8 @@
 
 use fearless_simd::Simd;
 
-use super::batch::{Batch, Query};
-use super::index::{Index, Purpose};
+use super::batch::{Batch, Purpose, Query};
+use super::index::Index;
 use super::interpreter::Interpreter;
 use super::{Pacer, choose};
 use crate::Halt;

@@ -7,8 +7,7 @@ use std::borrow::Cow;
 
 use fearless_simd::Simd;
 
-use super::batch::{Batch, Query};
-use super::choose::Winner;
+use super::batch::{Batch, Query, Winner};
 use super::interpreter::Interpreter;
 use super::learner::Learner;
 use super::{LANES, Pacer, Transcript, USUAL_BLOCKS};

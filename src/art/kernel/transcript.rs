@@ -4,8 +4,7 @@ use std::hint::select_unpredictable;
 
 use fearless_simd::{f64x8, prelude::*, u32x8};
 
-use super::batch::{Block, TILE};
-use super::choose::Winner;
+use super::batch::{Block, TILE, Winner};
 use super::interpreter::Interpreter;
 use super::{LANES, Lanes};
 use crate::art::program::Input;
