@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::kernel::Stepper;
+use super::kernel::{Purpose, Stepper};
 use super::{Engine, Network, Rows};
 use crate::simd::dispatch;
 use crate::table::Matrix;
@@ -33,17 +33,13 @@ impl Online {
     /// The category that [`Engine::predict`] would give. There must be one.
     pub fn choose(&mut self, scaled: &[f64], point: &[f64]) -> u32 {
         assert!(!self.network().is_empty(), "a trained network has a category");
-        self.take(scaled, point);
-        let rows = Rows { scaled: &self.scaled, points: &self.point, classes: &[] };
-        dispatch!(self.engine.level, simd => self.stepper.predict(simd, &self.engine, rows))
+        self.step(scaled, point, 0, Purpose::Prediction)
     }
 
     /// Presents a row as training would, and returns its winner, which may be a new category. Only
     /// a classifier reads `class`.
     pub fn learn(&mut self, scaled: &[f64], point: &[f64], class: u32) -> u32 {
-        self.take(scaled, point);
-        let rows = Rows { scaled: &self.scaled, points: &self.point, classes: &[class] };
-        dispatch!(self.engine.level, simd => self.stepper.train(simd, &self.engine, rows))
+        self.step(scaled, point, class, Purpose::Training)
     }
 
     /// Removes a category, and lays the others out again. Later ones move down a number.
@@ -51,6 +47,12 @@ impl Online {
         let mut network = self.network().clone();
         network.remove(category);
         self.stepper = Stepper::new(&self.engine, network);
+    }
+
+    fn step(&mut self, scaled: &[f64], point: &[f64], class: u32, purpose: Purpose) -> u32 {
+        self.take(scaled, point);
+        let rows = Rows { scaled: &self.scaled, points: &self.point, classes: &[class] };
+        dispatch!(self.engine.level, simd => self.stepper.step(simd, &self.engine, rows, purpose))
     }
 
     /// Copies what the network reads of a row to where the kernel can load whole vectors.

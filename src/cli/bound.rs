@@ -17,7 +17,6 @@ Examples:
   ccf-search bound test --errors 3 --rows 200
   ccf-search bound test --model model.json --dataset held-out.csv";
 
-/// Say how many rows are needed, or what a held-out result guarantees
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {

@@ -23,7 +23,7 @@ pub fn show(summary: &Summary, context: &Context) -> Result<()> {
         ));
     }
     if context.json {
-        return print::json(summary);
+        return print::json(&summary.to_json());
     }
     // The paper's searches do not aim at small formulas, so their fronts are left to the JSON.
     if matches!(summary.settings.method, Method::Discover(_)) && !summary.is_on_suite() {

@@ -19,7 +19,6 @@ Examples:
   ccf-search compare runs/wine-nmcs-40 runs/wine-gp --json
   ccf-search compare runs/* --format latex > scores.tex";
 
-/// Test runs against each other, and against their baselines
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {

@@ -11,7 +11,6 @@ Examples:
   source <(ccf-search completions bash)
   ccf-search completions fish > ~/.config/fish/completions/ccf-search.fish";
 
-/// Print a script that completes commands and flags in your shell
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {

@@ -16,7 +16,6 @@ Examples:
   ccf-search discover --dataset plants.csv --label species --time-limit 5m
   ccf-search discover --dataset plants.csv --start runs/seeds-nmcs-40 --batch-rows 20";
 
-/// Search for the best network: formula, columns, parameters and coordinates together
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, next_help_heading = "Search")]
 #[command(mut_arg("grammar", |grammar| grammar.default_value("extended")))]

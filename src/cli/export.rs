@@ -16,7 +16,6 @@ Examples:
   ccf-search export runs/wine-gp --format python --out wine_art.py
   ccf-search export runs/wine-gp --size 9 --out small.json";
 
-/// Print a run's winner, for use elsewhere
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, allow_negative_numbers = true)]
 pub struct Args {

@@ -25,7 +25,6 @@ Examples:
   ccf-search fit --dataset train.csv --task classify --out model.json
   ccf-search fit --dataset more.csv --model model.json --out newer.json";
 
-/// Train a clusterer or a classifier on a table
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {

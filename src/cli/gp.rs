@@ -12,7 +12,6 @@ Examples:
   ccf-search gp --dataset wine
   ccf-search gp --dataset plants.csv --max-nodes 40 --budget 50000";
 
-/// Search for a choice function, its columns and its parameters, with genetic programming
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, next_help_heading = "Search")]
 pub struct Args {

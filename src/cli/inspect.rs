@@ -19,7 +19,6 @@ Examples:
   ccf-search inspect model.json
   ccf-search inspect model.json --general --dataset train.csv";
 
-/// Describe a model's categories, as boxes or by centre and spread, in the table's own units
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {

@@ -17,7 +17,6 @@ Examples:
 
 const LONGEST_BAR: usize = 24;
 
-/// Ask whether a hyperplane would do: an SVM, MDO and ARTMAP on the same held-out rows
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {

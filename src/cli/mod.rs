@@ -71,24 +71,43 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
+    /// Search for a choice function, its columns and its parameters, with Nested Monte Carlo Search (NMCS-ED)
     Nmcs(nmcs::Args),
+    /// Search for a choice function, its columns and its parameters, with genetic programming
     Gp(gp::Args),
+    /// Search for the best network: formula, columns, parameters and coordinates together
     Discover(discover::Args),
+    /// Score a given choice function, as a run that can be compared with others
     Score(score::Args),
+    /// Test runs against each other, and against their baselines
     Compare(compare::Args),
+    /// Print a run's winner, for use elsewhere
     Export(export::Args),
+    /// Write one self-contained HTML page about runs, or about a model's categories
     Report(report::Args),
+    /// List runs, finished or not, oldest first
     Runs(runs::Args),
+    /// Finish an interrupted run
     Resume(resume::Args),
+    /// Redo the study of Illetskova et al. (2019), and print its Table 1 beside ours
     Reproduce(reproduce::Args),
+    /// Train a clusterer or a classifier on a table
     Fit(fit::Args),
+    /// Apply a model to new rows, and write them as CSV with the answers added
     Predict(predict::Args),
+    /// Answer CSV rows from standard input as they come, and learn from them if asked
     Stream(stream::Args),
+    /// Describe a model's categories, as boxes or by centre and spread, in the table's own units
     Inspect(inspect::Args),
+    /// Say how many rows are needed, or what a held-out result guarantees
     Bound(bound::Args),
+    /// Ask whether a hyperplane would do: an SVM, MDO and ARTMAP on the same held-out rows
     Margins(margins::Args),
+    /// Print the JSON Schema of winner files or model files
     Schema(schema::Args),
+    /// Print a script that completes commands and flags in your shell
     Completions(completions::Args),
 }
 

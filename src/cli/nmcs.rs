@@ -15,7 +15,6 @@ Examples:
   ccf-search nmcs --dataset wine --search formula --fitness ami
   ccf-search nmcs --dataset big.csv --slurm 11 --sbatch '--partition=long --cpus-per-task=8'";
 
-/// Search for a choice function, its columns and its parameters, with Nested Monte Carlo Search (NMCS-ED)
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, next_help_heading = "Search")]
 pub struct Args {

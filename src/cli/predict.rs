@@ -21,7 +21,6 @@ Examples:
 pub const COLUMNS: [&str; 7] =
     ["category", "novel", "predicted_class", "novelty", "confidence", "new_category", "because"];
 
-/// Apply a model to new rows, and write them as CSV with the answers added
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {

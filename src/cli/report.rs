@@ -19,7 +19,6 @@ Examples:
   ccf-search report runs/wine-nmcs-40 runs/wine-gp --out wine.html --figures figures
   ccf-search report model.json --dataset wine --out categories.html";
 
-/// Write one self-contained HTML page about runs, or about a model's categories
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {

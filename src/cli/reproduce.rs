@@ -20,7 +20,6 @@ Examples:
   ccf-search reproduce --protocol held-out
   ccf-search reproduce --tables study-tables --budget 500 --out quick";
 
-/// Redo the study of Illetskova et al. (2019), and print its Table 1 beside ours
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, allow_negative_numbers = true)]
 pub struct Args {

@@ -17,7 +17,6 @@ Examples:
   ccf-search resume runs/wine-nmcs-40
   ccf-search resume runs/big-gp --slurm 4 --sbatch --partition=long";
 
-/// Finish an interrupted run
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, allow_negative_numbers = true)]
 pub struct Args {

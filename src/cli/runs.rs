@@ -15,7 +15,6 @@ Examples:
   ccf-search runs
   ccf-search runs /scratch/experiments --json";
 
-/// List runs, finished or not, oldest first
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {

@@ -12,7 +12,6 @@ Examples:
   ccf-search schema winner > winner.schema.json
   ccf-search schema model > model.schema.json";
 
-/// Print the JSON Schema of winner files or model files
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {

@@ -14,7 +14,6 @@ Examples:
   ccf-search score --dataset wine --ccf difference --search columns,parameters
   ccf-search score --dataset new-rows.csv --ccf runs/plants-nmcs-40";
 
-/// Score a given choice function, as a run that can be compared with others
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, mut_arg("ccf", |ccf| ccf.required(true)))]
 pub struct Args {

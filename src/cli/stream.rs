@@ -22,7 +22,6 @@ Examples:
   tail -n +1 -f sensors.csv | ccf-search stream --model model.json --learn --out model.json
   tail -n +1 -f sensors.csv | ccf-search stream --learn --out model.json";
 
-/// Answer CSV rows from standard input as they come, and learn from them if asked
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {

@@ -23,7 +23,7 @@ pub enum Format {
     /// The winner's own file, which --ccf reads
     #[default]
     Json,
-    /// A module that needs only NumPy
+    /// A module in NumPy; merging and the alarm need the ccf_search package
     Python,
     /// A subclass of artlib's FuzzyART
     Artlib,
@@ -36,7 +36,7 @@ pub enum Format {
 /// The whole text of the exported file.
 pub fn export(winner: &Winner, format: Format) -> String {
     match format {
-        Format::Json => serde_json::to_string_pretty(winner).expect("a winner is JSON") + "\n",
+        Format::Json => format!("{:#}\n", serde_json::json!(winner)),
         Format::Python => python::module(winner, python::Host::NumPy),
         Format::Artlib => python::module(winner, python::Host::Artlib),
         Format::Latex => latex::document(winner),

@@ -4,6 +4,8 @@ use std::fs::File;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use serde_json::json;
+
 use super::folder::{SETTINGS, SUMMARY, TRACES, UNITS, WINNER, unit_name};
 use super::schedule::{Job, in_working_order, schedule};
 use super::{Folder, Plan, Summary, Watch, checksum, trace};
@@ -134,8 +136,8 @@ impl Session {
             command: self.plan.command.clone(),
             ..Summary::new(&self.experiment, outcomes)
         };
-        files::write_json(&self.folder.file(WINNER), &summary.final_search.winner)?;
-        files::write_json(&self.folder.file(SUMMARY), &summary)?;
+        files::write_json(&self.folder.file(WINNER), &json!(summary.final_search.winner))?;
+        files::write_json(&self.folder.file(SUMMARY), &summary.to_json())?;
         if let Some(path) = self.trace_path() {
             trace::assemble(&self.folder, &units, &path)?;
         }

@@ -98,7 +98,7 @@ impl Summary {
             trials,
             checksum: String::new(),
         };
-        let Ok(Value::Object(fields)) = serde_json::to_value(&summary) else {
+        let Value::Object(fields) = summary.to_json() else {
             unreachable!("a summary is a JSON object")
         };
         Self { checksum: checksum(fields), ..summary }
@@ -133,6 +133,11 @@ impl Summary {
         self.final_search.front.iter().try_for_each(|found| found.function.check())?;
         let (score, baselines) = spreads(&self.trials).unzip();
         Ok(Self { score, baselines, method: self.settings.method.name().into(), ..self })
+    }
+
+    /// The contents of `summary.json`.
+    pub fn to_json(&self) -> Value {
+        serde_json::json!(self)
     }
 
     /// Such as "held-out ARI".

@@ -25,3 +25,15 @@ fn bad_usage_is_refused() {
     sandbox.refuses("completions bash --threads 0", "--threads");
     sandbox.refuses("completion bash", "completions");
 }
+
+#[test]
+fn each_command_s_help_opens_with_its_line_in_the_list() {
+    let sandbox = Sandbox::new();
+    let words = |text: &str| Vec::from_iter(text.split_whitespace()).join(" ");
+    let list = words(&sandbox.run("--help"));
+    for command in ["nmcs", "score", "fit", "predict", "stream", "report", "inspect", "margins"] {
+        let help = sandbox.run(&format!("{command} --help"));
+        let opening = words(help.split("\n\n").next().unwrap());
+        assert!(list.contains(&format!("{command} {opening}")), "{command}: {opening}");
+    }
+}

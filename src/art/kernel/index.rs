@@ -85,34 +85,51 @@ impl Index {
         if network.len() >= self.screen_at || self.credit < 0 {
             self.lay_out(engine, network);
         }
-        let gain = match &mut self.layout {
-            Layout::Dense(dense) => {
-                for &row in chosen {
-                    dense.scan(simd, engine, network, rows, row, batch);
-                }
-                return;
-            }
-            Layout::Boxes(screen) => {
-                let survivors = screen.scan(simd, network, rows, chosen, batch);
-                (chosen.len() * network.len() / 3) as isize - survivors as isize
-            }
-            Layout::Distances(screen, dense, changed) => {
-                let mut gain = 0;
-                for &row in chosen {
-                    if let Some(winner) =
-                        screen.winner(simd, engine, network, rows, row, batch.purpose)
-                    {
-                        batch.push_settled(row, winner);
-                        gain += 8;
-                    } else {
-                        dense.catch_up(network, changed);
-                        dense.scan(simd, engine, network, rows, row, batch);
-                        gain -= 8;
-                    }
-                }
-                gain
-            }
+        let Layout::Dense(dense) = &self.layout else {
+            return self.screen(simd, engine, network, rows, chosen, batch);
         };
+        for &row in chosen {
+            dense.scan(simd, engine, network, rows, row, batch);
+        }
+    }
+
+    /// A screen has enough to do to pay for a call, so all loops share one compiled copy of it.
+    #[inline(never)]
+    fn screen<S: Simd>(
+        &mut self,
+        simd: S,
+        engine: &Engine,
+        network: &Network,
+        rows: Rows,
+        chosen: &[u32],
+        batch: &mut Batch,
+    ) {
+        let gain = simd.vectorize(
+            #[inline(always)]
+            || match &mut self.layout {
+                Layout::Dense(_) => 0,
+                Layout::Boxes(screen) => {
+                    let survivors = screen.scan(simd, network, rows, chosen, batch);
+                    (chosen.len() * network.len() / 3) as isize - survivors as isize
+                }
+                Layout::Distances(screen, dense, changed) => {
+                    let mut gain = 0;
+                    for &row in chosen {
+                        if let Some(winner) =
+                            screen.winner(simd, engine, network, rows, row, batch.purpose)
+                        {
+                            batch.push_settled(row, winner);
+                            gain += 8;
+                        } else {
+                            dense.catch_up(network, changed);
+                            dense.scan(simd, engine, network, rows, row, batch);
+                            gain -= 8;
+                        }
+                    }
+                    gain
+                }
+            },
+        );
         self.credit = (self.credit + gain).min(MOST_CREDIT);
         if self.credit < 0 {
             self.screen_at = 2 * network.len();

@@ -102,13 +102,23 @@ impl Stepper {
         &self.learner.network
     }
 
+    /// The row's category. In training it learns the row, and may be new.
     #[inline(always)]
-    pub fn train<S: Simd>(&mut self, simd: S, engine: &Engine, rows: Rows) -> u32 {
+    pub fn step<S: Simd>(&mut self, simd: S, engine: &Engine, rows: Rows, purpose: Purpose) -> u32 {
         loop {
-            let winner = self.scan(simd, engine, rows, Purpose::Training).unwrap_or_else(
-                #[inline(always)]
-                || self.learner.choose(simd, engine, rows, 0, self.batch.used()),
-            );
+            let Learner { network, index } = &mut self.learner;
+            self.batch.clear();
+            self.batch.purpose = purpose;
+            index.scan(simd, engine, network, rows, &[0], &mut self.batch);
+            self.interpreter.run(simd, &mut self.batch);
+            let winner = match (purpose, self.batch.queries[0].winner) {
+                (Purpose::Prediction, Winner::Category { number, .. }) => return number,
+                (Purpose::Prediction, _) => return self.answer(simd, engine, rows),
+                (_, Winner::Unknown) => {
+                    self.learner.choose(simd, engine, rows, 0, self.batch.used())
+                }
+                (_, settled) => settled,
+            };
             if let Some((category, _)) = self.learner.learn(simd, engine, rows, 0, winner) {
                 return category as u32;
             }
@@ -116,12 +126,7 @@ impl Stepper {
     }
 
     #[inline(always)]
-    pub fn predict<S: Simd>(&mut self, simd: S, engine: &Engine, rows: Rows) -> u32 {
-        if let Some(Winner::Category { number, .. }) =
-            self.scan(simd, engine, rows, Purpose::Prediction)
-        {
-            return number;
-        }
+    fn answer<S: Simd>(&mut self, simd: S, engine: &Engine, rows: Rows) -> u32 {
         if let Some(pick) = choose::best(simd, self.batch.used(), engine.vigilance()) {
             return pick.category as u32;
         }
@@ -133,22 +138,5 @@ impl Stepper {
             }
         }
         best
-    }
-
-    /// Returns the row's winner if a screen settles it, and otherwise fills the batch.
-    #[inline(always)]
-    fn scan<S: Simd>(
-        &mut self,
-        simd: S,
-        engine: &Engine,
-        rows: Rows,
-        purpose: Purpose,
-    ) -> Option<Winner> {
-        let Learner { network, index } = &mut self.learner;
-        self.batch.clear();
-        self.batch.purpose = purpose;
-        index.scan(simd, engine, network, rows, &[0], &mut self.batch);
-        self.interpreter.run(simd, &mut self.batch);
-        Some(self.batch.queries[0].winner).filter(|winner| !matches!(winner, Winner::Unknown))
     }
 }

@@ -27,6 +27,7 @@ mod transcript;
 
 use fearless_simd::{f64x8, prelude::*};
 
+pub use batch::Purpose;
 pub use interpreter::Interpreter;
 pub use learner::Stepper;
 pub use nearest::DistanceScreen;

@@ -2,7 +2,8 @@
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-/// How to read a table. A column is a name, or a position from 1.
+// Not a plain comment, which clap would show in place of each command's own.
+#[doc = concat!("How to read a table. A column is a name, or a position from 1.")]
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct ReadOptions {
     /// The column of classes: a name, or a position from 1 [default: found from the table]
