@@ -51,7 +51,8 @@ def search(ours: Ours) -> None:
         )
         evaluate(python_search.deap_tree("norm(and(A, w_j)) / norm(w_j)"))  # numba compiles here
         for method in ("nmcs", "gp"):
-            command = (method, "--dataset", table, "--folds", 0, *flags(parameters))
+            paper = ("--search", "formula", "--no-prune")
+            command = (method, "--dataset", table, "--folds", 0, *paper, *flags(parameters))
             distinct = ours.proposals(*command)
             sample = random.Random(0).sample(distinct, SAMPLE)
             theirs, seconds = [], []

@@ -78,6 +78,9 @@ pub struct RunFlags {
     /// balanced-accuracy [default: ari, or accuracy]
     #[arg(long, value_name = "NAME", value_parser = Scoring::from_str, help_heading = "Search")]
     fitness: Option<Scoring>,
+    /// Keep the columns and subtrees of the winner that add nothing clear
+    #[arg(long, help_heading = "Search")]
+    no_prune: bool,
     /// How trials are scored; published implies --rules published
     #[arg(long, default_value_t, help_heading = "Experiment")]
     protocol: Protocol,
@@ -121,6 +124,7 @@ impl RunFlags {
         let (fixed, rest) = (self.network.fixed(), Settings::new(method));
         Settings {
             search: self.parts,
+            no_prune: self.no_prune,
             fitness: self.fitness.clone(),
             protocol,
             folds,

@@ -3,6 +3,7 @@
 
 mod prototypes;
 
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::art::{Category, Engine, Limits, Order, Params, Rows, Task};
@@ -83,10 +84,10 @@ impl Discover {
         observer: &mut Observer,
     ) -> Result<Searched> {
         let (judge, starts) = (Judge::new(problem), self.starts(problem, seed));
-        // A column that tells of the classes may also tell of a new one, so it is kept for free.
-        let significant = problem.relevance.significant;
-        let costs = Costs { charged: (significant, significant + MOST_CHARGED), ..COSTS };
-        let droppable = &problem.relevance.ranked[significant..];
+        // Any column but noise may tell of a new class, so it is kept for free.
+        let droppable = &problem.relevance.noise[..];
+        let free = problem.relevance.ranked.len() - droppable.len();
+        let costs = Costs { charged: (free, free + MOST_CHARGED), ..COSTS };
         let space = Space {
             start: starts[0].clone(),
             grammar: problem.parts.formula.then_some(&self.grammar),
@@ -137,7 +138,7 @@ impl Discover {
     }
 
     /// The user's functions, then the known forms that the limits allow, in each kind of
-    /// coordinates and on fewer and fewer columns. Random trees stand in where there are none.
+    /// coordinates and also without the noise columns. Random trees stand in where there are none.
     fn starts(&self, problem: &Problem, seed: Seed) -> Vec<Candidate> {
         let own = self.starts.iter().map(|given| match given.winner() {
             Some(winner) => {
@@ -170,11 +171,13 @@ impl Discover {
         for projection in [Some(Projection::FEATURES), Some(Projection::ROBUST)] {
             starts.extend(fitted.iter().map(|one| Candidate { projection, ..one.clone() }));
         }
-        let (relevance, whole) = (&problem.relevance, starts.clone());
-        if problem.parts.columns && (1..relevance.ranked.len()).contains(&relevance.significant) {
-            let columns = relevance.best(relevance.significant);
-            starts
-                .extend(whole.into_iter().map(|one| Candidate { columns: columns.clone(), ..one }));
+        if problem.parts.columns && !problem.relevance.noise.is_empty() {
+            let (mut columns, noise) =
+                (starts[0].columns.clone(), FxHashSet::from_iter(&problem.relevance.noise));
+            columns.retain(|column| !noise.contains(column));
+            starts.extend(
+                starts.clone().into_iter().map(|one| Candidate { columns: columns.clone(), ..one }),
+            );
         }
         starts
     }

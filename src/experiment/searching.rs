@@ -122,6 +122,8 @@ impl TableUnit<'_> {
             params,
             fixed: settings.fixed,
             protocol: settings.protocol,
+            prunes: !(settings.no_prune
+                || (settings.protocol, parts) == (Protocol::Published, Parts::FORMULA)),
             setup: self.search_setup(params),
             is_open_ended: false,
             batch_rows: None,

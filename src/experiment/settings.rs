@@ -83,6 +83,9 @@ pub struct Settings {
     pub search: Option<Parts>,
     /// What fitnesses and scores are measured in. `None` is the ARI, or accuracy for a classifier.
     pub fitness: Option<Scoring>,
+    /// Leaves the winner as the search found it, as the study did.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub no_prune: bool,
     /// The candidates that each search proposes.
     pub budget: usize,
     /// How trials are scored.
@@ -124,6 +127,7 @@ impl Settings {
             method,
             search: None,
             fitness: None,
+            no_prune: false,
             budget: Self::DEFAULT_BUDGET,
             protocol: Protocol::default(),
             folds: None,

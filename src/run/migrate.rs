@@ -31,5 +31,6 @@ pub fn migrate(fields: &mut Map<String, Value>) {
         let task = settings.get("task").and_then(|task| Task::deserialize(task).ok());
         let fitness = json!(Scoring::of(task.unwrap_or_default()));
         settings.extend([("search".into(), json!(parts)), ("fitness".into(), fitness)]);
+        settings.insert("no_prune".into(), json!(true));
     }
 }

@@ -27,6 +27,8 @@ pub(crate) struct Problem<'a> {
     pub params: Params,
     pub fixed: Fixed,
     pub protocol: Protocol,
+    /// Whether the winner loses the columns and subtrees that add nothing clear.
+    pub prunes: bool,
     pub setup: Setup<'a>,
     /// The winner is a clusterer that must hold up on long streams, and notice new classes.
     pub is_open_ended: bool,

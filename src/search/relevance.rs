@@ -10,6 +10,9 @@ use crate::sorting;
 use crate::stats::residuals;
 use crate::table::{Feature, Scaler, Table};
 
+/// How many of the most telling features a column is checked against, before it is called noise.
+const WITNESSES: usize = 4;
+
 /// A table's columns, by their positions among its features.
 pub(crate) struct Relevance {
     /// Where each is in a scaled row. A text column has a feature for each value, and a constant
@@ -17,8 +20,8 @@ pub(crate) struct Relevance {
     spans: Vec<Range<usize>>,
     /// Those that are not constant, the most telling first.
     pub ranked: Vec<u32>,
-    /// How many of them tell more than the luckiest of so many noise columns would.
-    pub significant: usize,
+    /// Those of them, in the same order, that tell nothing clear of the class or of a column that does.
+    pub noise: Vec<u32>,
 }
 
 impl Relevance {
@@ -32,7 +35,8 @@ impl Relevance {
         let span = |name: &str| by_name.get(name).cloned().unwrap_or_default();
         let spans = Vec::from_iter(table.features.iter().map(|column| span(&column.name)));
         // Classes can differ in their spread alone, which Levene's test finds in the deviations.
-        let mut deviations = residuals(&sample.scaled, &vec![0; sample.count()]);
+        let centred = residuals(&sample.scaled, &vec![0; sample.count()]);
+        let mut deviations = centred.clone();
         deviations.values_mut().iter_mut().for_each(|x| *x = x.abs());
         let both = [&sample.scaled, &deviations].map(|rows| variances(rows, &sample.classes));
         let explained = Vec::from_iter(spans.iter().map(|span| {
@@ -43,12 +47,25 @@ impl Relevance {
             Vec::from_iter((0..spans.len() as u32).filter(|&c| !spans[c as usize].is_empty()));
         sorting::sort_best_first(&mut ranked, |&column| explained[column as usize]);
         // For noise, the share times the rows is χ². This is Laurent and Massart's bound on its tail.
-        let (freedom, tail) =
-            ((sample.class_count() - 1) as f64, libm::log(20.0 * sample.features() as f64));
-        let by_chance =
-            (freedom + 2.0 * (freedom * tail).sqrt() + 2.0 * tail) / sample.count() as f64;
-        let significant = ranked.partition_point(|&column| explained[column as usize] > by_chance);
-        Self { spans, ranked, significant }
+        let tail = libm::log(20.0 * sample.features() as f64);
+        let by_chance = |freedom: f64| {
+            (freedom + 2.0 * (freedom * tail).sqrt() + 2.0 * tail) / sample.count() as f64
+        };
+        let bar = by_chance((sample.class_count() - 1) as f64);
+        let (telling, others) =
+            ranked.split_at(ranked.partition_point(|&column| explained[column as usize] > bar));
+        let features = |&column: &u32| spans[column as usize].clone();
+        let witnesses = Vec::from_iter(telling.iter().flat_map(features).take(WITNESSES));
+        let product = |a: usize, b: usize| centred.iter().map(|row| row[a] * row[b]).sum::<f64>();
+        let is_related = |a| {
+            witnesses
+                .iter()
+                .any(|&b| product(a, b).powi(2) > by_chance(1.0) * product(a, a) * product(b, b))
+        };
+        // Where no column tells anything alone, they may yet do so together.
+        let is_noise = |column: &&u32| !telling.is_empty() && !features(column).any(is_related);
+        let noise = others.iter().filter(is_noise).copied().collect();
+        Self { spans, ranked, noise }
     }
 
     /// The most telling columns, in the table's order.

@@ -56,7 +56,8 @@ impl Selection<'_> {
     pub fn choose(&self, leaders: Vec<Scored>, tally: &Tally) -> (Scored, Vec<Scored>) {
         let halt = &self.judge.problem.halt_at(1.0);
         let best = self.best_of(leaders, halt).swap_remove(0);
-        let best = self.pruned(&best.candidate, halt).unwrap_or(best);
+        let pruned = self.judge.problem.prunes.then(|| self.pruned(&best.candidate, halt));
+        let best = pruned.flatten().unwrap_or(best);
         let front =
             pareto_front(tally.by_size.clone(), |one| (one.candidate.expr.size(), one.merit));
         (best, self.measured(&front, Judge::FINAL, halt).unwrap_or_default())

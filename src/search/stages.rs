@@ -12,7 +12,6 @@ use super::{
 use crate::art::Params;
 use crate::evaluate::{Evaluator, Objective, Setup};
 use crate::expr::{Expr, Grammar};
-use crate::function::Protocol;
 use crate::random::Seed;
 use crate::{Error, Halt, Result};
 
@@ -63,7 +62,7 @@ impl Stages<'_> {
         let best = tally.best.clone().ok_or(Error::Interrupted)?;
         if problem.parts == Parts::FORMULA && problem.setup.max_rows == usize::MAX {
             // The paper's search, on every row, chooses by its own fitness.
-            if problem.protocol == Protocol::Published {
+            if !problem.prunes {
                 return Ok(selection.conclude(best, tally.by_size.clone(), tally));
             }
             leaders = vec![best];

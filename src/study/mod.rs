@@ -71,6 +71,7 @@ impl Study {
             for (approach, invocation, method) in self.methods() {
                 let settings = Settings {
                     search: Some(Parts::FORMULA),
+                    no_prune: true,
                     budget: self.budget,
                     protocol: self.protocol,
                     seed: self.seed,
@@ -110,7 +111,7 @@ impl Study {
         let params = settings.fixed.over(Default::default());
         format!(
             "ccf-search {invocation} --dataset {}{folds} --protocol {protocol} --budget {budget} \
-             --search formula --all-rows --seed {seed} --rho {} --alpha {} --beta {}",
+             --search formula --no-prune --all-rows --seed {seed} --rho {} --alpha {} --beta {}",
             shell_line([source]),
             params.rho,
             params.alpha,

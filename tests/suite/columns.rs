@@ -116,6 +116,8 @@ fn a_formula_that_adds_nothing_is_pruned_to_the_stock_function() {
     let summary = Sandbox::new().json("nmcs --dataset wine --search formula --folds 0");
     assert_eq!(summary["winner"]["expression"], "norm(and(A, w_j)) / (alpha + norm(w_j))");
     assert!(summary["winner"]["columns"].is_null());
+    let whole = Sandbox::new().json("nmcs --dataset wine --search formula --folds 0 --no-prune");
+    assert_eq!((&whole["winner"]["nodes"], &whole["labels_as_stock"]), (&json!(30), &json!(true)));
 }
 
 #[test]
