@@ -63,3 +63,10 @@ def rows_of(X: Any) -> list[Any]:
     rows = frame.to_dict("records")
     is_named = frame.columns.tolist() != list(range(frame.shape[1]))
     return list(rows) if is_named else [list(row.values()) for row in rows]
+
+
+class FirstRows:
+    """A stream's warm-up, as pickles of format 2 hold it."""
+
+    rows: list[dict[Any, Any]]
+    classes: list[Any]

@@ -10,7 +10,7 @@ from ._data import Columns, Target, to_text
 from ._estimator import Estimator, warn, warn_of_cells
 from ._native import Model, WarmUp, Winner, resolve
 from ._river import RiverEstimator
-from ._rows import Row, named_cells, rows_of, sparse_columns
+from ._rows import FirstRows, Row, named_cells, rows_of, sparse_columns
 
 # `rho` and `bounds` settle a model at its first row, but an encoder names a column only once it is
 # not 0. So many rows may still bring one.
@@ -20,6 +20,17 @@ _WATCHED_ROWS = 256
 class Learner(Estimator, RiverEstimator):
     #: The rows of the warm-up as they came, each with its class.
     _first_rows: Sequence[tuple[dict[str, str], str | None]] = ()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if isinstance(first := state.get("_first_rows"), FirstRows):
+            self._first_rows, self._warm_up = (), (warm_up := WarmUp())
+            self._early_classes = [y for y in first.classes if y is not None]
+            for row, y in zip(first.rows, first.classes, strict=True):
+                cells = list(row.values()) if list(row) == list(range(len(row))) else row
+                self._keep_row(warm_up, cells, None if y is None else to_text(y))
+            if hasattr(self, "_model"):
+                warm_up.mark_as_fitted()
 
     def learn_one(self, x: Row, y: object = None) -> None:
         """Learns from one row, a dict or a sequence, and from its class if it has one."""

@@ -10,6 +10,7 @@ from sklearn.base import clone
 from sklearn.metrics import adjusted_rand_score
 
 from ccf_search import FuzzyART, FuzzyARTMAP, Winner
+from ccf_search._rows import FirstRows
 
 RELEASES = [Path(__file__).parents[2] / "tests/released" / name for name in ["4b84097", "48af38d"]]
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
@@ -50,3 +51,17 @@ def test_a_winner_opens_and_trains(release, source):
     assert (winner.expression, winner.alpha) == (fields["expression"], fields["alpha"])
     X, y = table(release, "train")
     assert adjusted_rand_score(y, FuzzyART(ccf=winner).fit_predict(X)) > 0.7
+
+
+def test_a_pickle_from_the_middle_of_a_warm_up_keeps_its_rows():
+    X, y = table(RELEASES[1], "train")
+    rows, first = X.to_dict("records"), FirstRows()
+    first.rows, first.classes = rows[:1], [y[0]]
+    old, new = FuzzyARTMAP.__new__(FuzzyARTMAP), FuzzyARTMAP()
+    old.__setstate__({"_first_rows": first})
+    new.learn_one(rows[0], y[0])
+    for row, name in zip(rows[1:], y[1:], strict=True):
+        old.learn_one(row, name)
+        new.learn_one(row, name)
+    assert old.predict(X).tolist() == new.predict(X).tolist()
+    assert old.score(X, y) > 0.8
