@@ -6,7 +6,7 @@ use ccf_search::Halt;
 use ccf_search::art::Task;
 use ccf_search::function::Fixed;
 use ccf_search::margins::Comparison;
-use ccf_search::model::{Condition, FitOptions, Model};
+use ccf_search::model::{Condition, Detail, FitOptions, Input, Model};
 use ccf_search::random::{Rng, Seed};
 use ccf_search::stats::bound_test;
 use ccf_search::table::{BUILTINS, Column, Label, Table, Values};
@@ -81,7 +81,10 @@ fn pac_failures(design: Design, training_rows: usize) -> usize {
             [training_rows, 2000].map(|count| Vec::from_iter(rows.by_ref().take(count)));
         let halt = Halt::default();
         let model = Model::fit(binary_table(20, &old), &classifier(seed), &halt).unwrap().model;
-        let labels = model.predict(&binary_table(20, &new), &halt).unwrap().labels;
+        let labels = model
+            .answer(Input::Table(&binary_table(20, &new)), Detail::Categories, &halt)
+            .unwrap()
+            .labels;
         let guesses = labels.iter().map(|&category| model.class_of(category) == Some("true"));
         guesses.zip(&new).filter(|(guess, (_, truth))| guess != truth).count() > 100
     };

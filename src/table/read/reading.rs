@@ -84,7 +84,7 @@ impl Reading {
         }
         if gap_count > 0 {
             let gaps = counted(gap_count, "gap");
-            self.note(format!("{gaps} in {} filled with the training median", list(filled)));
+            self.note(format!("{gaps} in {} filled from the training rows", list(filled)));
         }
     }
 
