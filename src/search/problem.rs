@@ -13,6 +13,9 @@ use crate::table::{Scaler, Table};
 /// Under a time limit, the share for candidates. The rest is for choosing and pruning the winner.
 const SEARCH_TIME: f64 = 0.8;
 
+/// Gives the halt that is due at a share of a search's time.
+pub(crate) type HaltAt<'a> = dyn Fn(f64) -> Halt + 'a;
+
 pub(crate) struct Problem<'a> {
     /// The training rows.
     pub table: &'a Table,
@@ -54,7 +57,7 @@ impl Problem<'_> {
     pub fn explore(
         &self,
         observer: &mut Observer,
-        search: &dyn Fn(&mut Ledger, &dyn Fn(f64) -> Halt),
+        search: &dyn Fn(&mut Ledger, &HaltAt),
     ) -> (Vec<Scored>, Tally) {
         let mut ledger = Ledger::observed(self.budget, Box::new(observer));
         search(&mut ledger, &|share| self.halt_at(share * SEARCH_TIME));

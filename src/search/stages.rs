@@ -4,6 +4,7 @@
 //! judged with the starting function, then formulas are tried on the best of them, and last the
 //! columns and parameters are fitted to the best formulas.
 
+use super::problem::HaltAt;
 use super::selection::{COSTS, Selection};
 use super::{
     Candidate, Costs, Fitness, Gene, Judge, Ledger, Nmcs, Observer, Parts, Problem, Scored,
@@ -96,13 +97,7 @@ impl Stages<'_> {
         }
     }
 
-    fn in_stages(
-        &self,
-        selection: &Selection,
-        seed: Seed,
-        ledger: &mut Ledger,
-        halt_at: &dyn Fn(f64) -> Halt,
-    ) {
+    fn in_stages(&self, selection: &Selection, seed: Seed, ledger: &mut Ledger, halt_at: &HaltAt) {
         let (problem, budget) = (self.problem, ledger.budget);
         let first = problem.start(self.start.clone().unwrap_or_else(Expr::weber));
         let columns = problem.relevance.best(MOST_COLUMNS);
