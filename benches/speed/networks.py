@@ -39,8 +39,8 @@ def prepared(path: Path) -> tuple[Floats, Classes]:
 
 def large_functions(ours: Ours) -> list[str]:
     """Random functions of 38 to 40 nodes that depend on the row and on the category."""
-    search: tuple[object, ...] = ("nmcs", "--dataset", "iris", "--level", 0, "--folds", 0, "--budget", 3000)
-    search += ("--search", "formula")
+    random = ("nmcs", "--level", 0, "--search", "formula")
+    search = (*random, "--dataset", "iris", "--folds", 0, "--budget", 3000)
     return [
         text
         for text in ours.proposals(*search, *flags((0.5, 1, 1)))
