@@ -36,7 +36,7 @@ impl Store {
         if is_beside && self.has_faded(place) && !self.has_faded(rival) {
             // A drift left it behind, and it now lies in the way of another category.
             let category = self.category(rival);
-            self.forget(place);
+            self.forget_wake(place.group, point);
             return Update::Taken(category);
         }
         if distance <= self.reach {
@@ -55,6 +55,10 @@ impl Store {
         let (centre, _) = group_means(&kind, None, &vec![0; kind.rows()], 1);
         if Self::two_nearest(&self.search_all(&centre))[0].1 > self.link {
             return Update::NewKind(kind);
+        }
+        if self.has_faded(place) {
+            // They may be the front of another category, which a new prototype would capture.
+            return Update::Outlier(category);
         }
         let class = self.classes().nth(place.group).flatten();
         self.add(point, category, class);
@@ -90,6 +94,17 @@ impl Store {
     fn forget(&mut self, place: Place) {
         self.losers.push(self.category(place));
         self.remove(place);
+    }
+
+    /// Forgets a group's faded prototypes within two links of a point, before its like revive them.
+    fn forget_wake(&mut self, group: usize, point: &[f64]) {
+        // From the last, so that a removal moves none that is still to come.
+        let places =
+            (0..self.groups[group].prototypes.len()).rev().map(|index| Place { group, index });
+        let is_near = |place| squared_distance(self.point(place), point) <= 4.0 * self.link;
+        for place in Vec::from_iter(places.filter(|&own| self.has_faded(own) && is_near(own))) {
+            self.forget(place);
+        }
     }
 
     fn has_faded(&self, Place { group, index }: Place) -> bool {

@@ -183,12 +183,16 @@ fn a_network_grows_by_its_own_rule_up_to_the_limit() {
 #[test]
 fn a_category_that_drifts_into_the_wake_of_another_keeps_its_rows() {
     let mut blobs = Blobs::new(2, 2);
-    let mut stream = start(&mut blobs, &FitOptions::default());
-    let is_right = |&row: &usize| {
-        let ([a, b], way) = (blobs.row(row % 2).try_into().unwrap(), row as f64 / 1400.0);
-        stream.learn(&values(vec![a + way, b - way]), None).unwrap().class == Some(row as u32 % 2)
-    };
-    assert!((0..40_000).filter(is_right).count() > 39_000);
+    for rows_per_unit in [700.0, 1400.0, 2800.0] {
+        let mut stream = start(&mut blobs, &FitOptions::default());
+        let is_right = |&row: &usize| {
+            let ([a, b], way) =
+                (blobs.row(row % 2).try_into().unwrap(), row as f64 / rows_per_unit);
+            let answer = stream.learn(&values(vec![a + way, b - way]), None).unwrap();
+            answer.class == Some(row as u32 % 2)
+        };
+        assert!((0..40_000).filter(is_right).count() > 39_000, "{rows_per_unit}");
+    }
 }
 
 #[test]
