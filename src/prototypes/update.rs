@@ -35,8 +35,13 @@ impl Store {
         let is_beside = rival_distance <= self.link.min(9.0 * self.reach);
         if is_beside && self.has_faded(place) && !self.has_faded(rival) {
             // A drift left it behind, and it now lies in the way of another category.
-            let category = self.category(rival);
-            self.forget_wake(place.group, point);
+            let (category, is_long_gone) = (self.category(rival), self.idleness(place) > 2.0);
+            let class = self.classes().nth(rival.group).flatten();
+            self.forget(place);
+            if is_long_gone && rival_distance > self.reach {
+                // Otherwise that category would learn nothing at its front, and run out of reach.
+                self.add(point, category, class);
+            }
             return Update::Taken(category);
         }
         if distance <= self.reach {
@@ -55,10 +60,6 @@ impl Store {
         let (centre, _) = group_means(&kind, None, &vec![0; kind.rows()], 1);
         if Self::two_nearest(&self.search_all(&centre))[0].1 > self.link {
             return Update::NewKind(kind);
-        }
-        if self.has_faded(place) {
-            // They may be the front of another category, which a new prototype would capture.
-            return Update::Outlier(category);
         }
         let class = self.classes().nth(place.group).flatten();
         self.add(point, category, class);
@@ -96,21 +97,15 @@ impl Store {
         self.remove(place);
     }
 
-    /// Forgets a group's faded prototypes within two links of a point, before its like revive them.
-    fn forget_wake(&mut self, group: usize, point: &[f64]) {
-        // From the last, so that a removal moves none that is still to come.
-        let places =
-            (0..self.groups[group].prototypes.len()).rev().map(|index| Place { group, index });
-        let is_near = |place| squared_distance(self.point(place), point) <= 4.0 * self.link;
-        for place in Vec::from_iter(places.filter(|&own| self.has_faded(own) && is_near(own))) {
-            self.forget(place);
-        }
+    fn has_faded(&self, place: Place) -> bool {
+        self.idleness(place) > 1.0
     }
 
-    fn has_faded(&self, Place { group, index }: Place) -> bool {
+    /// How long a prototype has taken no row, in units of the time that it takes to fade.
+    fn idleness(&self, Place { group, index }: Place) -> f64 {
         let group = &self.groups[group];
         let age = group.clock.saturating_sub(group.prototypes[index].last_seen);
-        age > FADING * group.prototypes.len() as u64
+        age as f64 / (FADING * group.prototypes.len() as u64) as f64
     }
 
     /// Keeps an outlier. If enough lie near it, takes them out.
