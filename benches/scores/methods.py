@@ -3,7 +3,7 @@
 The tables are CSV files with a column named class. Runs are kept in --work, and a finished one is
 not run again.
 
-    python benches/scores/searches.py --work /tmp/searches TABLES [--folds 3]
+    python benches/scores/methods.py --work /tmp/searches TABLES [--folds 3]
 """
 
 from pathlib import Path
