@@ -159,6 +159,13 @@ impl Settings {
         }
         self.scoring().check(self.task)?;
         self.method.check()?;
+        if let (Method::Score { ccf }, Task::Classify) = (&self.method, self.task)
+            && ccf.winner().is_some_and(|winner| winner.function.is_merged())
+        {
+            refuse!(
+                "this function merges prototypes, so it is scored as a clusterer; leave out "[task]
+            );
+        }
         self.search.map_or(Ok(()), |parts| self.check_parts(parts))
     }
 

@@ -90,6 +90,11 @@ fn threads_resuming_and_the_order_of_the_tables_change_nothing() {
 }
 
 #[test]
+fn merged_categories_are_not_scored_as_classes() {
+    sandbox().refuses("score --dataset iris --ccf general --task classify", "as a clusterer");
+}
+
+#[test]
 fn score_gives_the_ari_of_a_fit_without_labels() {
     let sandbox = sandbox();
     let summary = sandbox.json(&format!("score {QUICK} --ccf general"));
