@@ -92,7 +92,7 @@ impl Columns {
             let counts = vec![u32::MAX; (values.len() + 1).max(2)];
             Watched { name, values, counts, median, low, high, ..Watched::default() }
         };
-        Self(scaler.used_columns().zip(scaler.text_values()).map(watched).collect())
+        Self(scaler.used_with_values().map(watched).collect())
     }
 
     /// The number of features.

@@ -63,6 +63,11 @@ impl Method {
         }
     }
 
+    /// Whether it scores a winner that merges prototypes, which is taken just as it is.
+    fn scores_merged(&self) -> bool {
+        matches!(self, Self::Score { ccf: Ccf::Winner(winner) } if winner.function.is_merged())
+    }
+
     fn check(&self) -> Result<()> {
         self.earlier_winners().iter().try_for_each(|winner| winner.function.check())?;
         match self {
@@ -159,9 +164,7 @@ impl Settings {
         }
         self.scoring().check(self.task)?;
         self.method.check()?;
-        if let (Method::Score { ccf }, Task::Classify) = (&self.method, self.task)
-            && ccf.winner().is_some_and(|winner| winner.function.is_merged())
-        {
+        if self.task == Task::Classify && self.method.scores_merged() {
             refuse!(
                 "this function merges prototypes, so it is scored as a clusterer; leave out "[task]
             );
@@ -180,10 +183,7 @@ impl Settings {
             Method::Score { .. } if parts.formula => {
                 refuse!("score keeps its formula; leave that out of " [search] ", or use nmcs, gp or discover")
             }
-            Method::Score { ccf }
-                if parts != Parts::PARAMETERS
-                    && ccf.winner().is_some_and(|w| w.function.is_merged()) =>
-            {
+            _ if parts != Parts::PARAMETERS && self.method.scores_merged() => {
                 refuse!(
                     "this function merges prototypes, so it is scored as it is; leave out "[search]
                 )

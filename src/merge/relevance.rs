@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::dither::thinned;
 use crate::random::scattered;
 use crate::sorting::sort_numbers;
+use crate::stats::{chi_squared_margin, sizes};
 use crate::table::Matrix;
 
 /// A column of numbers has few values up to here: a rating, a weekday, a month.
@@ -56,7 +57,7 @@ fn columns(rows: &Matrix) -> Vec<Column> {
     let (mut columns, mut first) = (Vec::new(), 0);
     while first < rows.width() {
         let (end, codes, has_few_values) = text(rows, first).unwrap_or_else(|| number(rows, first));
-        let sizes = crate::stats::sizes(&codes);
+        let sizes = sizes(&codes);
         columns.push(Column { features: first..end, has_few_values, codes, sizes });
         first = end;
     }
@@ -100,9 +101,8 @@ fn association(a: &Column, b: &Column, tries: usize) -> f64 {
         g += 2.0 * count * libm::log(count / expected);
     }
     let [of_a, of_b] = [a, b].map(|own| own.sizes.iter().filter(|&&n| n > 0).count() as f64 - 1.0);
-    // Rare values inflate Pearson's statistic, and many small counts inflate G. The bound on the
-    // tail of χ² is Laurent and Massart's.
-    let (excess, surprise) = (pearson.min(g) - of_a * of_b, libm::log(tries as f64 / RISK));
-    let is_real = excess > 2.0 * ((of_a * of_b * surprise).sqrt() + surprise);
+    // Rare values inflate Pearson's statistic, and many small counts inflate G.
+    let excess = pearson.min(g) - of_a * of_b;
+    let is_real = excess > chi_squared_margin(of_a * of_b, tries as f64 / RISK);
     if is_real { excess / rows } else { 0.0 }
 }

@@ -70,6 +70,11 @@ impl Categories {
         }
     }
 
+    /// The class that names a category, if it is listed and has one.
+    pub(super) fn class(&self, number: u32) -> Option<u32> {
+        self.list[self.position(number)?].class
+    }
+
     pub(super) fn listed(&mut self, number: u32) -> &mut Category {
         let position = self.position(number).expect("only listed categories are referred to");
         &mut self.list[position]

@@ -138,7 +138,7 @@ impl Model {
         }
         tally(&mut categories, &outcome.labels, &known);
         if let Body::Prototypes(own) = &mut body {
-            own.store.name_all(&|number| categories[number as usize].class);
+            own.store.name_all(&|number| categories.class(number));
         }
         if body.has_centres() {
             describe(&mut categories, &scaler, &training, &outcome.labels)?;

@@ -89,8 +89,8 @@ impl Model {
     /// do with any other column.
     pub fn unrelated_columns(&self) -> Vec<&str> {
         let Metric::Weighted(weights) = self.body.metric() else { return Vec::new() };
-        let (mut weights, scaler) = (&weights[..], &self.scaler);
-        let unrelated = scaler.used_columns().zip(scaler.text_values()).filter(|(_, values)| {
+        let mut weights = &weights[..];
+        let unrelated = self.scaler.used_with_values().filter(|(_, values)| {
             let own = weights.split_off(..values.map_or(1, <[_]>::len)).expect("they add up");
             own.iter().all(|&weight| weight == 0.0)
         });

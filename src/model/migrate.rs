@@ -112,7 +112,7 @@ fn rewrite_format_1(fields: &mut Fields) -> serde_json::Result<()> {
 pub(super) fn complete(model: &mut Model, format: u64) {
     let (rows, labels) = made_up_rows(model);
     if format == 1 {
-        let classes = Vec::from_iter(labels.iter().map(|&own| model.category(own)?.class));
+        let classes = Vec::from_iter(labels.iter().map(|&own| model.categories.class(own)));
         model.alarm = Alarm::fit(&table_of(&rows, &model.scaler), &labels, &classes, &model.scaler);
         model.alarm.calibration.mark_as_estimates();
         model.alarm.floors.clear();
@@ -122,7 +122,7 @@ pub(super) fn complete(model: &mut Model, format: u64) {
     let Body::Prototypes(own) = &mut model.body else { return };
     let categories = &model.categories;
     if own.limits.is_empty() {
-        own.store.name_all(&|number| categories[categories.position(number)?].class);
+        own.store.name_all(&|number| categories.class(number));
         let groups = renumbered(labels.into_iter().map(u64::from));
         own.store.measure(&own.metric.apply_all(&rows).unwrap_or(rows), &groups);
     } else {
@@ -168,6 +168,6 @@ fn table_of(rows: &Matrix, scaler: &Scaler) -> Table {
         };
         Column::text(name, rows.iter().filter_map(highest))
     };
-    let columns = scaler.used_columns().zip(scaler.text_values()).map(column).collect();
+    let columns = scaler.used_with_values().map(column).collect();
     Table { serial: Some(false), ..Table::new("", columns, None).expect("the scaling was checked") }
 }

@@ -148,7 +148,7 @@ impl Model {
 
     /// The class that a category answers with, if it has one.
     pub fn class_of(&self, category: u32) -> Option<&str> {
-        Some(&self.classes[self.category(category)?.class? as usize])
+        Some(&self.classes[self.categories.class(category)? as usize])
     }
 
     /// The name of a column that an answer gives as its `because`.

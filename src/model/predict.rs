@@ -161,7 +161,7 @@ impl Model {
                 out.reasons.push(if is_novel { alarm.reasons(row, &value) } else { Vec::new() });
             }
             if !self.classes.is_empty() {
-                let class = self.category(out.labels[index]).and_then(|category| category.class);
+                let class = self.categories.class(out.labels[index]);
                 let own = self.own_witnesses(class, novelty);
                 own.inspect(|own| own.locate(scaled.row(index), &mut located));
                 let witnesses = own

@@ -157,7 +157,7 @@ impl Stream {
     pub fn category(&mut self, row: &[Value]) -> Result<(u32, Option<u32>)> {
         self.take(row)?;
         let category = self.find();
-        Ok((category, self.model.category(category).and_then(|own| own.class)))
+        Ok((category, self.model.categories.class(category)))
     }
 
     /// The probability of each of the model's classes for a row, which does not move it on either.
@@ -166,7 +166,7 @@ impl Stream {
         let last = self.observation.clone();
         self.advance(row);
         let (category, novelty) = self.judge();
-        let class = self.model.category(category).and_then(|own| own.class);
+        let class = self.model.categories.class(category);
         let all = self.evidence(class, novelty).probabilities(self.model.classes.len());
         self.model.alarm.columns.set_last_row(&last.cells);
         self.observation = last;
@@ -231,7 +231,7 @@ impl Stream {
         let (scaler, mut values, mut features) =
             (&self.model.scaler, row.iter(), &mut self.features[..]);
         self.is_blank = true;
-        for (column, known) in scaler.used_columns().zip(scaler.text_values()) {
+        for (column, known) in scaler.used_with_values() {
             let own = features.split_off_mut(..known.map_or(1, <[_]>::len)).expect("they add up");
             match (known, values.next()) {
                 (None, Some(&Value::Number(number))) if !number.is_infinite() => {
@@ -369,7 +369,7 @@ impl Stream {
             _ => self.choose(),
         };
         if self.is_moving() {
-            let class = class.or(self.model.category(category).and_then(|own| own.class));
+            let class = class.or(self.model.categories.class(category));
             self.model.alarm.follow(&self.observation, category, class);
         }
         if self.model.categories.len() > self.max_categories {

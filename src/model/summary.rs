@@ -41,9 +41,9 @@ pub(super) fn examples_of(
     labels: &[u32],
     classes: &[Option<u32>],
 ) -> Vec<Option<u32>> {
-    let name = |label: u32| categories[categories.position(label)?].class;
-    let class =
-        |(row, &label)| classes.get::<usize>(row).copied().flatten().or_else(|| name(label));
+    let class = |(row, &label)| {
+        classes.get::<usize>(row).copied().flatten().or_else(|| categories.class(label))
+    };
     labels.iter().enumerate().map(class).collect()
 }
 

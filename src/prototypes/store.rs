@@ -89,6 +89,10 @@ impl Store {
         self.groups[place.group].prototypes[place.index].category
     }
 
+    pub(super) fn class(&self, place: Place) -> Option<u32> {
+        self.groups[place.group].class
+    }
+
     /// Finds the nearest prototype of each group.
     pub fn search(&self, point: &[f64], found: &mut Vec<Neighbour>) {
         found.clear();

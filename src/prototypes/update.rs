@@ -36,7 +36,7 @@ impl Store {
         if is_beside && self.has_faded(place) && !self.has_faded(rival) {
             // A drift left it behind, and it now lies in the way of another category.
             let (category, is_long_gone) = (self.category(rival), self.idleness(place) > 2.0);
-            let class = self.classes().nth(rival.group).flatten();
+            let class = self.class(rival);
             self.forget(place);
             if is_long_gone && rival_distance > self.reach {
                 // Otherwise that category would learn nothing at its front, and run out of reach.
@@ -61,8 +61,7 @@ impl Store {
         if Self::two_nearest(&self.search_all(&centre))[0].1 > self.link {
             return Update::NewKind(kind);
         }
-        let class = self.classes().nth(place.group).flatten();
-        self.add(point, category, class);
+        self.add(point, category, self.class(place));
         Update::Taken(category)
     }
 

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::projection::variances;
 use crate::evaluate::Sample;
 use crate::sorting;
-use crate::stats::residuals;
+use crate::stats::{chi_squared_margin, residuals};
 use crate::table::{Feature, Scaler, Table};
 
 /// How many of the most telling features a column is checked against, before it is called noise.
@@ -46,11 +46,10 @@ impl Relevance {
         let mut ranked =
             Vec::from_iter((0..spans.len() as u32).filter(|&c| !spans[c as usize].is_empty()));
         sorting::sort_best_first(&mut ranked, |&column| explained[column as usize]);
-        // For noise, the share times the rows is χ². This is Laurent and Massart's bound on its tail.
-        let tail = libm::log(20.0 * sample.features() as f64);
-        let by_chance = |freedom: f64| {
-            (freedom + 2.0 * (freedom * tail).sqrt() + 2.0 * tail) / sample.count() as f64
-        };
+        // For noise, the share times the rows is χ².
+        let draws = 20.0 * sample.features() as f64;
+        let by_chance =
+            |freedom| (freedom + chi_squared_margin(freedom, draws)) / sample.count() as f64;
         let bar = by_chance((sample.class_count() - 1) as f64);
         let (telling, others) =
             ranked.split_at(ranked.partition_point(|&column| explained[column as usize] > bar));

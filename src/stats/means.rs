@@ -1,5 +1,6 @@
 //! The means of groups of rows.
 
+use crate::art::squared_distance;
 use crate::table::Matrix;
 
 /// The mean of the rows in each of `count` groups, and each group's total weight. Without
@@ -43,8 +44,6 @@ pub fn variance_within(rows: &Matrix, groups: &[u32]) -> f64 {
 /// The variance of points whose `shares` add up to 1.
 pub fn weighted_variance(points: &Matrix, shares: &[f64]) -> f64 {
     let (centre, _) = group_means(points, Some(shares), &vec![0; shares.len()], 1);
-    let squares = |point: &[f64]| {
-        point.iter().zip(centre.row(0)).fold(0.0, |sum, (x, mean)| sum + (x - mean) * (x - mean))
-    };
-    points.iter().zip(shares).map(|(point, share)| share * squares(point)).sum()
+    let term = |(point, share)| share * squared_distance(point, centre.row(0));
+    points.iter().zip(shares).map(term).sum()
 }

@@ -31,6 +31,12 @@ pub fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
 }
 
+/// How far χ² passes its degrees of `freedom` at most once in so many `draws` (Laurent and Massart).
+pub(crate) fn chi_squared_margin(freedom: f64, draws: f64) -> f64 {
+    let surprise = libm::log(draws);
+    2.0 * ((freedom * surprise).sqrt() + surprise)
+}
+
 /// Numbers keys from 0, in the order in which they first come.
 pub(crate) fn renumbered(keys: impl Iterator<Item = u64>) -> Vec<u32> {
     let mut numbers = rustc_hash::FxHashMap::default();

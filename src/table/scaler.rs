@@ -222,9 +222,9 @@ impl Scaler {
         self.used().map(Scale::name)
     }
 
-    /// The values that each used column had, if it is text.
-    pub(crate) fn text_values(&self) -> impl Iterator<Item = Option<&[String]>> {
-        self.used().map(Scale::values)
+    /// The same, each with the values that it had if it is text.
+    pub(crate) fn used_with_values(&self) -> impl Iterator<Item = (&str, Option<&[String]>)> {
+        self.used().map(|scale| (scale.name(), scale.values()))
     }
 
     fn used(&self) -> impl Iterator<Item = &Scale> {
